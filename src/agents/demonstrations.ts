@@ -1,0 +1,80 @@
+/**
+ * What Pocket is taught before any run: each role's format, and how to follow a chain. The demonstrator has no
+ * strategy. It picks a source, or one of the offered digits, uniformly at random, and each episode has its own secret.
+ * Nothing here runs during a rollout.
+ */
+import type { Random } from '../trace/random';
+import type { ToolCall } from '../trace/records';
+import { atlas, NO_RECORD, PEOPLE, RELATIONS, SOURCES } from '../worlds/atlas';
+import { largest } from '../worlds/largest';
+import { runCommand } from '../worlds/tools';
+import {
+  executorPrompt,
+  formatPlan,
+  generatorPrompt,
+  plannerPrompt,
+  verifierPrompt,
+  type Plan,
+} from './agentFlowPrompts';
+import { answererPrompt } from './singleTurn';
+import type { Prompt } from './workflow';
+
+export interface Demonstration {
+  role: string;
+  prompt: string;
+  reply: string;
+  /** The share of probability that the demonstrator gave this reply. */
+  chance: number;
+}
+
+/** Memory sometimes holds a look-up that is beside the point, or a bad call, so the roles learn to read past them. */
+const STRAY_SHARE = 0.06;
+const BAD_CALL_SHARE = 0.02;
+const MOST_TURNS = 10;
+
+function demonstration(role: string, { terse }: Prompt, reply: string, choices = 1): Demonstration {
+  return { role, prompt: terse, reply: ` ${reply}`, chance: 1 / choices };
+}
+
+export async function atlasEpisode(random: Random): Promise<Demonstration[]> {
+  const world = atlas(`demonstration ${random.uniform()}`);
+  const task = world.task('train', []);
+  const { question, hops, chain } = task;
+  const tools = world.tools(task);
+  const maxTurns = random.uniform() < 0.7 ? 4 : random.integer(1, MOST_TURNS);
+  const memory: (Plan & { call: ToolCall })[] = [];
+  const shown: Demonstration[] = [];
+
+  let hop = 0;
+  while (hop < hops.length && memory.length < maxTurns) {
+    let [person, relation, tool] = [chain[hop], hops[hop], random.pick(SOURCES)];
+    const plan = (): Plan => ({ subGoal: `${person}'s ${relation}`, tool });
+    shown.push(
+      demonstration('planner', plannerPrompt(question, tools, memory), formatPlan(plan()), SOURCES.length),
+    );
+
+    const slip = random.uniform();
+    if (slip < STRAY_SHARE / 2) relation = random.pick(RELATIONS);
+    else if (slip < STRAY_SHARE)
+      person = random.pick(random.uniform() < 0.5 ? chain.slice(0, hop + 1) : PEOPLE);
+    else if (slip < STRAY_SHARE + BAD_CALL_SHARE) tool = '';
+    // A lucky stray look-up could skip ahead along the chain, which no role could be expected to notice.
+    if (chain.indexOf(person) > hop) person = chain[hop];
+
+    const command = `${tool} ${relation} ${person}`.trim();
+    shown.push(demonstration('executor', executorPrompt(tools, plan()), command));
+    const call = await runCommand(tools, command);
+    memory.push({ ...plan(), call });
+    if (call.result === chain[hop + 1]) hop++;
+    shown.push(
+      demonstration('verifier', verifierPrompt(question, memory), hop === hops.length ? 'stop' : 'continue'),
+    );
+  }
+  const answer = hop === hops.length ? chain[hop] : NO_RECORD;
+  return [...shown, demonstration('generator', generatorPrompt(question, memory), answer)];
+}
+
+export function largestEpisode(random: Random): Demonstration[] {
+  const { question, offered } = largest('demonstration').task('train', [random.uniform()]);
+  return [demonstration('answerer', answererPrompt(question), random.pick(offered), offered.length)];
+}

@@ -1,0 +1,63 @@
+import type { Engine } from '../engine/engine';
+import type { Completion, SampleRequest, Sampling } from '../engine/sampler';
+import type { Weights } from '../engine/weights';
+
+/** Weights and a way of sampling from them. Requests for one player go in one batch. */
+export interface Player {
+  weights: Weights;
+  sampling: Sampling;
+}
+
+interface Waiting {
+  /** Which rollout asked. */
+  order: number;
+  player: Player;
+  request: SampleRequest;
+  resolve(completion: Completion): void;
+  reject(error: unknown): void;
+}
+
+/**
+ * Gathers the requests of many rollouts into batches. It waits until every live rollout is waiting, and then takes
+ * them in order, so a batch never depends on how long a tool took.
+ */
+export class Scheduler {
+  /** The engine's error, if it has failed. That is the run's failure and not one rollout's. */
+  failure?: { error: unknown };
+  private waiting: Waiting[] = [];
+
+  constructor(
+    private readonly engine: Engine,
+    private live: number,
+  ) {}
+
+  sample(order: number, player: Player, request: SampleRequest): Promise<Completion> {
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ order, player, request, resolve, reject });
+      void this.flushIfAllWait();
+    });
+  }
+
+  /** Each rollout calls this once, when it ends. */
+  leave(): void {
+    this.live--;
+    void this.flushIfAllWait();
+  }
+
+  private async flushIfAllWait(): Promise<void> {
+    if (this.waiting.length < this.live) return;
+    const all = this.waiting.sort((a, b) => a.order - b.order);
+    this.waiting = [];
+    try {
+      for (const player of new Set(all.map((each) => each.player))) {
+        const batch = all.filter((each) => each.player === player);
+        const requests = batch.map((each) => each.request);
+        const completions = await this.engine.sample(player.weights, requests, player.sampling);
+        batch.forEach((each, index) => each.resolve(completions[index]));
+      }
+    } catch (error) {
+      this.failure ??= { error };
+      for (const each of all) each.reject(error);
+    }
+  }
+}

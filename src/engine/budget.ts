@@ -1,0 +1,51 @@
+import { Refusal } from '../trace/refusal';
+import type { Decoder } from './decoder';
+
+/** How many tokens the engine handles at once. */
+export interface Budget {
+  /** Through the layers in one pass: the size of a micro-batch. */
+  passTokens: number;
+  /** In the KV cache while sampling. */
+  cacheSlots: number;
+}
+
+const ACTIVATION_BYTES = 2 ** 30;
+const CACHE_BYTES = 2 ** 29;
+
+function tokensWithin(tokens: number, most: number): number {
+  return Math.max(64, Math.min(most, 2 ** Math.floor(Math.log2(tokens))));
+}
+
+export function defaultBudget({ backend, config, shape }: Decoder): Budget {
+  const { width, mlpWidth, queryWidth, kvWidth } = shape;
+  const keptBytes = 4 * config.layers * (4 * width + 3 * mlpWidth + 3 * queryWidth + 4 * kvWidth);
+  const slotBytes = 4 * 2 * kvWidth;
+  const slots = Math.min(CACHE_BYTES / config.layers, backend.maxStorageBytes) / slotBytes;
+  return {
+    passTokens: tokensWithin(ACTIVATION_BYTES / keptBytes, 1024),
+    cacheSlots: tokensWithin(slots, 16_384),
+  };
+}
+
+/** Refuses ids that the model cannot read. `longest` is how many of them there may be. */
+export function checkIds(ids: readonly number[], vocabulary: number, longest: number): void {
+  if (ids.length === 0) throw new Refusal('there are no tokens.');
+  if (ids.length > longest) {
+    throw new Refusal(`${ids.length} tokens do not fit the model's context, which has room for ${longest}.`);
+  }
+  const stray = ids.findIndex((id) => !Number.isInteger(id) || id < 0 || id >= vocabulary);
+  if (stray >= 0) {
+    throw new Refusal(
+      `the id ${ids[stray]} at index ${stray} is outside the vocabulary (0 to ${vocabulary - 1}).`,
+    );
+  }
+}
+
+/** Refuses a result that would otherwise travel on as a NaN. */
+export function checkFinite(logprob: number): void {
+  if (!Number.isFinite(logprob)) {
+    throw new Refusal(
+      'the model gave a probability that is not a number: its weights are damaged or have diverged.',
+    );
+  }
+}

@@ -1,0 +1,109 @@
+/**
+ * From the stream to tokens. The softmax is folded one tile of logits at a time, so tokens × vocabulary logits
+ * never exist. Sampling, scoring and training all come through here, and so see the same distribution.
+ */
+import { range } from '../trace/statistics';
+import { SOFTMAX, SOFTMAX_WIDTH, type Choice, type LogitChunk } from './backend';
+import { VOCABULARY_CHUNK } from './config';
+import type { Decoder } from './decoder';
+import { sliceColumns, sliceRows, type Matrix } from './matrix';
+import type { Parameter, Weights } from './weights';
+
+export interface Distribution {
+  /** At 0 the sampler is greedy, and probabilities are those of temperature 1. */
+  temperature: number;
+  /** Only ids below this have any probability. Checkpoints often have more rows than their tokenizer has tokens. */
+  support: number;
+}
+
+export interface Prediction {
+  id: number;
+  logprob: number;
+  entropy: number;
+}
+
+const TILE_ROWS = 256;
+
+export function chunkCount({ support }: Distribution): number {
+  return Math.ceil(support / VOCABULARY_CHUNK);
+}
+
+export class Head {
+  private readonly normed: Matrix;
+  private readonly softmax: Matrix;
+
+  /** `selected` is [predictions, width]: the rows of the stream from which a next token is predicted. */
+  constructor(
+    private readonly decoder: Decoder,
+    private readonly weights: Weights,
+    private readonly selected: Matrix,
+    private readonly distribution: Distribution,
+  ) {
+    this.normed = decoder.workspace.matrix('headNormed', selected.rows, selected.cols);
+    this.softmax = decoder.workspace.matrix('softmax', selected.rows, SOFTMAX_WIDTH);
+  }
+
+  /** `cues` has an id for each row when tokens are given, and [rows, chunks] uniform numbers when they are sampled. */
+  async forward(choice: Choice, cues: Float32Array): Promise<Prediction[]> {
+    const { backend, workspace } = this.decoder;
+    const cueMatrix = workspace.upload('cues', cues, cues.length / this.selected.rows);
+    backend.rmsNorm(this.normed, this.decoder.norm(this.selected, this.weights.finalNorm));
+    this.forEachTile((tile, rowsOf) => {
+      const column = choice === 'sampled' ? tile.firstId / VOCABULARY_CHUNK : 0;
+      backend.foldLogits(tile, choice, sliceColumns(rowsOf(cueMatrix), column, 1));
+    });
+    const state = await backend.read(this.softmax);
+    return range(this.selected.rows).map((row) => {
+      const field = (column: number): number => state[row * SOFTMAX_WIDTH + column];
+      const logSum = Math.log(field(SOFTMAX.sum));
+      return {
+        id: field(SOFTMAX.chosenId),
+        logprob: field(SOFTMAX.chosenLogit) - field(SOFTMAX.max) - logSum,
+        entropy: logSum - field(SOFTMAX.moment) / field(SOFTMAX.sum),
+      };
+    });
+  }
+
+  /** Takes the loss's gradient for each log-probability of `forward`, and returns that of `selected`. */
+  backward(dLogprobs: Float32Array): Matrix {
+    const { backend, workspace } = this.decoder;
+    const { rows, cols } = this.selected;
+    const tokenWeights = workspace.upload('dLogprobs', dLogprobs, 1);
+    const dNormed = workspace.matrix('dHeadNormed', rows, cols);
+    this.forEachTile((tile, rowsOf, { matrix, gradient }) => {
+      backend.logitsBackward(tile, rowsOf(tokenWeights));
+      backend.matmul({
+        out: rowsOf(dNormed),
+        a: tile.logits,
+        b: matrix,
+        form: 'NN',
+        accumulate: tile.firstId > 0,
+      });
+      if (!gradient) return;
+      backend.matmul({ out: gradient, a: tile.logits, b: rowsOf(this.normed), form: 'TN', accumulate: true });
+    });
+    const dSelected = workspace.matrix('dSelected', rows, cols);
+    backend.clear(dSelected);
+    this.decoder.normBackward(dSelected, dNormed, this.selected, this.weights.finalNorm);
+    return dSelected;
+  }
+
+  private forEachTile(
+    visit: (tile: LogitChunk, rowsOf: (matrix: Matrix) => Matrix, chunk: Parameter) => void,
+  ): void {
+    const { backend, workspace } = this.decoder;
+    const { temperature, support } = this.distribution;
+    for (let firstRow = 0; firstRow < this.selected.rows; firstRow += TILE_ROWS) {
+      const rows = Math.min(TILE_ROWS, this.selected.rows - firstRow);
+      const rowsOf = (matrix: Matrix): Matrix => sliceRows(matrix, firstRow, rows);
+      for (let firstId = 0; firstId < support; firstId += VOCABULARY_CHUNK) {
+        const chunk = this.weights.head[firstId / VOCABULARY_CHUNK];
+        const logits = workspace.matrix('logits', rows, chunk.matrix.rows);
+        backend.matmul({ out: logits, a: rowsOf(this.normed), b: chunk.matrix, form: 'NT' });
+        const count = Math.min(VOCABULARY_CHUNK, support - firstId);
+        const inverseTemperature = 1 / (temperature || 1);
+        visit({ logits, softmax: rowsOf(this.softmax), firstId, count, inverseTemperature }, rowsOf, chunk);
+      }
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import { Random, type RandomKey } from '../trace/random';
+import { Refusal } from '../trace/refusal';
+import type { Backend } from './backend';
+import type { DecoderConfig } from './config';
+import { decoderPlan, LINEARS, matrixPiece, paddedSizeOf, plainAxis, stacked, type Piece } from './layout';
+import { sourceOf, type Tensors } from './tensors';
+import { upload } from './transfer';
+import { createTrainable, type Linear, type LowRank, type Parameter, type Weights } from './weights';
+
+/** A LoRA adapter on the host. */
+export interface Adapter {
+  /** `<module>.lora_A.weight` and `<module>.lora_B.weight`, for modules such as `model.layers.0.mlp.up_proj`. */
+  tensors: Tensors;
+  /** What each adapted module's update is multiplied by; usually alpha / rank. */
+  scales: Map<string, number>;
+}
+
+const moduleOf = (piece: Piece): string => piece.name.replace(/\.weight$/, '');
+
+function projections(config: DecoderConfig): Piece[] {
+  return decoderPlan(config).layers.flatMap((layer) => LINEARS.flatMap((name) => layer[name].weight.pieces));
+}
+
+/** An adapter on every projection. B starts at zero, so at first it changes nothing. */
+export function freshAdapter(config: DecoderConfig, rank: number, alpha: number, key: RandomKey): Adapter {
+  const adapter: Adapter = { tensors: new Map(), scales: new Map() };
+  for (const piece of projections(config)) {
+    const module = moduleOf(piece);
+    const [outputs, inputs] = piece.shape;
+    const random = new Random([...key, module]);
+    const a = new Float32Array(rank * inputs).map(() => (2 * random.uniform() - 1) / Math.sqrt(inputs));
+    adapter.tensors.set(`${module}.lora_A.weight`, { shape: [rank, inputs], data: a });
+    adapter.tensors.set(`${module}.lora_B.weight`, {
+      shape: [outputs, rank],
+      data: new Float32Array(outputs * rank),
+    });
+    adapter.scales.set(module, alpha / rank);
+  }
+  return adapter;
+}
+
+function checkModules(config: DecoderConfig, adapter: Adapter): void {
+  if (adapter.scales.size === 0) throw new Refusal('the adapter has no LoRA tensors.');
+  const known = new Set(projections(config).map(moduleOf));
+  const stray = [...adapter.scales.keys()].find((module) => !known.has(module));
+  if (stray)
+    throw new Refusal(`the adapter's module ${stray} matches no attention or MLP projection of this model.`);
+}
+
+/** `base`, shared and frozen, with a trainable adapter on top. */
+export async function attachAdapter(
+  backend: Backend,
+  config: DecoderConfig,
+  base: Weights,
+  adapter: Adapter,
+): Promise<Weights> {
+  checkModules(config, adapter);
+  const own: Parameter[] = [];
+  const adapt = (linear: Linear): Linear => {
+    const adapters: LowRank[] = [];
+    let firstColumn = 0;
+    for (const piece of linear.weight.plan.pieces) {
+      const module = moduleOf(piece);
+      const scale = adapter.scales.get(module);
+      if (scale !== undefined) {
+        const rank = plainAxis(adapter.tensors.get(`${module}.lora_A.weight`)?.shape[0] ?? 1);
+        const a = createTrainable(backend, stacked(matrixPiece(`${module}.lora_A.weight`, rank, piece.cols)));
+        const b = createTrainable(backend, stacked(matrixPiece(`${module}.lora_B.weight`, piece.rows, rank)));
+        own.push(a, b);
+        adapters.push({ a, b, scale, firstColumn });
+      }
+      firstColumn += paddedSizeOf(piece.rows);
+    }
+    return { ...linear, adapters };
+  };
+  const layers = base.layers.map((layer) => ({
+    ...layer,
+    ...Object.fromEntries(LINEARS.map((name) => [name, adapt(layer[name])])),
+  }));
+  for (const parameter of own) await upload(backend, parameter, sourceOf(adapter.tensors));
+  return { ...base, layers, own };
+}

@@ -1,0 +1,67 @@
+import binaries from 'virtual:wasm-kernels';
+import { Refusal } from '../../trace/refusal';
+import { range } from '../../trace/statistics';
+import type { Backend } from '../backend';
+import { MAX_CONTEXT } from '../config';
+import { BYTES, type Matrix } from '../matrix';
+import { Heap, MAX_BYTES, MAX_PAGES, type Block } from './heap';
+import { addressOf, wasmKernels } from './launches';
+import { ThreadPool, type Threads } from './threads';
+
+export interface WasmOptions {
+  /** Leave out where there is no shared memory, or where the caller may not block, as on a page's main thread. */
+  threads?: Threads;
+  /** Fused multiply-adds are used wherever the runtime has them, unless this is false. */
+  relaxedSimd?: boolean;
+}
+
+/** Attention's three arrays of one value a key are the most that any kernel needs. */
+const SCRATCH_BYTES = 3 * 4 * MAX_CONTEXT + 256;
+/** More than this gain little on small models, and would spin on cores that the page needs. */
+const MAX_THREADS = 8;
+
+function binary(relaxed: boolean, threaded: boolean): Uint8Array<ArrayBuffer> {
+  const encoded = binaries[`${relaxed ? 'relaxed' : 'plain'}${threaded ? 'Threads' : ''}`];
+  return Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0));
+}
+
+export async function createWasmBackend({ threads, relaxedSimd = true }: WasmOptions = {}): Promise<Backend> {
+  const threadCount = Math.min(MAX_THREADS, threads?.count ?? 1);
+  const shared = threadCount > 1;
+  const relaxed = relaxedSimd && WebAssembly.validate(binary(true, shared));
+  const bytes = binary(relaxed, shared);
+  if (!WebAssembly.validate(bytes))
+    throw new Refusal('this browser has no Wasm SIMD. Any from 2023 or later has.');
+
+  const memory = new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared });
+  const { module, instance } = await WebAssembly.instantiate(bytes, { env: { memory } });
+  const heap = new Heap(memory);
+  const scratches = range(threadCount).map(() => heap.allocate(SCRATCH_BYTES).address);
+  const pool = new ThreadPool(instance, module, memory, scratches, threads?.spawn);
+  const bytesOf = (matrix: Matrix): Uint8Array =>
+    heap.bytes(addressOf(matrix), matrix.rows * matrix.cols * BYTES[matrix.dtype]);
+  const usage = { bytes: 0, allocations: 0 };
+
+  return {
+    ...wasmKernels(pool),
+    name: 'wasm',
+    description: `${relaxed ? 'relaxed SIMD' : 'SIMD'}, ${threadCount} ${shared ? 'threads' : 'thread'}`,
+    maxStorageBytes: MAX_BYTES,
+    usage,
+    allocate(size) {
+      const block = heap.allocate(size);
+      usage.bytes += size;
+      usage.allocations++;
+      return block;
+    },
+    release(storage) {
+      heap.release(storage as Block);
+      usage.bytes -= storage.bytes;
+    },
+    write: (matrix, data) =>
+      bytesOf(matrix).set(new Uint8Array(data.buffer, data.byteOffset, data.byteLength)),
+    read: async (matrix) => new Float32Array(new Uint8Array(bytesOf(matrix)).buffer),
+    clear: (matrix) => void bytesOf(matrix).fill(0),
+    dispose: () => pool.terminate(),
+  };
+}

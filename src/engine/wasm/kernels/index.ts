@@ -1,0 +1,13 @@
+/**
+ * The Wasm kernels, in AssemblyScript. Each takes a range of items [begin, end) and the address of its thread's
+ * scratch memory. An item owns its outputs, so results do not depend on how items are shared among threads.
+ * Addresses, strides and widths are in bytes, unless a name says rows, columns or count.
+ */
+export { adamw, sumSquares } from './adamw';
+export { attention, attentionBackward } from './attention';
+export { prepareHeads, prepareHeadsBackward } from './heads';
+export { foldLogits, logitsBackward } from './logits';
+export { matmul } from './matmul';
+export { rmsNorm, rmsNormBackward } from './rmsNorm';
+export { combine, gatherRows, scatterRows, sumRows } from './rows';
+export { swiglu, swigluBackward } from './swiglu';

@@ -1,0 +1,104 @@
+/** The streamed softmax, one chunk of the vocabulary at a time. An item is a row. */
+import { exp1, exp4, LOWEST, madd, maxLane, sumLanes, VECTOR } from './simd';
+
+/** A row of the `softmax` matrix. `SOFTMAX` in backend.ts describes it. */
+const STATE: usize = 32;
+const MAX: usize = 0;
+const SUM: usize = 4;
+const MOMENT: usize = 8;
+const CHOSEN_LOGIT: usize = 12;
+const CHOSEN_ID: usize = 16;
+
+const GIVEN = 0;
+const SAMPLED = 1;
+
+/** Applies the temperature in place, rules out the padding, and returns the largest logit. */
+function scaleRow(row: usize, width: usize, count: u32, inverseTemperature: f32): f32 {
+  for (let at: usize = 0; at < width; at += VECTOR) {
+    v128.store(row + at, f32x4.mul(v128.load(row + at), f32x4.splat(inverseTemperature)));
+  }
+  for (let at: usize = 4 * count; at < width; at += 4) store<f32>(row + at, LOWEST);
+  let peaks = f32x4.splat(LOWEST);
+  for (let at: usize = 0; at < width; at += VECTOR) peaks = f32x4.pmax(peaks, v128.load(row + at));
+  return maxLane(peaks);
+}
+
+/** The column at which the running sum of `masses` passes `threshold`. Rounding never picks one of mass 0. */
+function columnAt(masses: usize, count: u32, threshold: f32): i32 {
+  let chosen = -1;
+  let total: f64 = 0;
+  for (let column: u32 = 0; column < count && total <= threshold; column++) {
+    const mass = load<f32>(masses + 4 * column);
+    if (mass > 0) chosen = column;
+    total += mass;
+  }
+  return chosen;
+}
+
+function columnOf(row: usize, count: u32, logit: f32): i32 {
+  for (let column: u32 = 0; column < count; column++) if (load<f32>(row + 4 * column) == logit) return column;
+  return -1;
+}
+
+// prettier-ignore
+export function foldLogits(
+  begin: u32, end: u32, scratch: usize,
+  logits: usize, width: usize, softmax: usize, firstId: u32, count: u32, inverseTemperature: f32,
+  cues: usize, cueStride: usize, choice: i32,
+): void {
+  for (let item = begin; item < end; item++) {
+    const row = logits + item * width, state = softmax + item * STATE;
+    const chunkPeak = scaleRow(row, width, count, inverseTemperature);
+    const oldPeak = firstId ? load<f32>(state, MAX) : LOWEST;
+    const peak = max(oldPeak, chunkPeak);
+
+    let masses = f32x4.splat(0), moments = masses;
+    for (let at: usize = 0; at < width; at += VECTOR) {
+      const shifted = f32x4.sub(v128.load(row + at), f32x4.splat(peak));
+      const mass = exp4(shifted);
+      v128.store(scratch + at, mass);
+      masses = f32x4.add(masses, mass);
+      moments = madd(mass, shifted, moments);
+    }
+    const chunkMass = sumLanes(masses);
+    let sum = chunkMass, moment = sumLanes(moments);
+    if (firstId) {
+      const shift = oldPeak - peak, oldSum = load<f32>(state, SUM);
+      sum += exp1(shift) * oldSum;
+      moment += exp1(shift) * (load<f32>(state, MOMENT) + shift * oldSum);
+    }
+    store<f32>(state, peak, MAX);
+    store<f32>(state, sum, SUM);
+    store<f32>(state, moment, MOMENT);
+
+    // A sampled token is replaced with probability chunkMass / sum, which in the end is exact for every token.
+    const cue = load<f32>(cues + item * cueStride);
+    let column = -1;
+    if (choice == GIVEN) column = <i32>cue - firstId;
+    else if (choice == SAMPLED) column = cue * sum <= chunkMass ? columnAt(scratch, count, cue * sum) : -1;
+    else if (chunkPeak > oldPeak) column = columnOf(row, count, chunkPeak);
+    if (<u32>column >= count) continue;
+    store<f32>(state, load<f32>(row + 4 * column), CHOSEN_LOGIT);
+    store<f32>(state, <f32>(firstId + column), CHOSEN_ID);
+  }
+}
+
+/** The gradient of log p(chosen) for a logit is ([it is chosen] − p) / temperature. */
+// prettier-ignore
+export function logitsBackward(
+  begin: u32, end: u32, _scratch: usize,
+  logits: usize, width: usize, softmax: usize, firstId: u32, count: u32, inverseTemperature: f32, weights: usize,
+): void {
+  for (let item = begin; item < end; item++) {
+    const row = logits + item * width, state = softmax + item * STATE;
+    scaleRow(row, width, count, inverseTemperature);
+    const weight = load<f32>(weights + 4 * item) * inverseTemperature;
+    const peak = v128.load32_splat(state, MAX);
+    const perMass = f32x4.splat(-weight / load<f32>(state, SUM));
+    for (let at: usize = 0; at < width; at += VECTOR) {
+      v128.store(row + at, f32x4.mul(exp4(f32x4.sub(v128.load(row + at), peak)), perMass));
+    }
+    const column = <u32>load<f32>(state, CHOSEN_ID) - firstId;
+    if (column < count) store<f32>(row + 4 * column, load<f32>(row + 4 * column) + weight);
+  }
+}

@@ -1,0 +1,148 @@
+/** Turns each operation into a call of its kernel: how many items, what one costs, and the operands. */
+import {
+  depthOf,
+  SQUARE_PARTS,
+  type Attention,
+  type Heads,
+  type Kernels,
+  type LogitChunk,
+  type Norm,
+} from '../backend';
+import { BYTES, roundUp, type Matrix } from '../matrix';
+import type { Block } from './heap';
+import type { ThreadPool } from './threads';
+
+/** These match the constants in ./kernels. */
+const DTYPE = { f32: 0, f16: 1, bf16: 2, u32: 0 };
+const FORM = { NT: 0, NN: 1, TN: 2 };
+const CHOICE = { given: 0, sampled: 1, greedy: 2 };
+const BLOCK = { rows: 192, columns: 32 };
+
+/** Rough costs, in multiply-adds: of moving one value, of one exponential, and the keys that a query sees. */
+const MOVE = 4;
+const EXP = 16;
+const TYPICAL_KEYS = 64;
+
+export const addressOf = (m: Matrix): number => (m.storage as Block).address + m.offset * BYTES[m.dtype];
+const strided = (m: Matrix): number[] => [addressOf(m), m.stride * BYTES[m.dtype]];
+const addresses = (...matrices: Matrix[]): number[] => matrices.map(addressOf);
+const widthOf = (m: Matrix): number => 4 * m.cols;
+
+function normOperands({ x, weight, size, epsilon }: Norm): number[] {
+  return [...addresses(x, weight), widthOf(x), size, epsilon];
+}
+
+function headOperands(heads: Heads): number[] {
+  const { qkv, tokens, rope, headNorm, queryHeads, kvHeads, headWidth, headSize, epsilon } = heads;
+  const widths = [queryHeads, kvHeads, 1].map((count) => 4 * count * headWidth);
+  return [...addresses(qkv, tokens, rope), headNorm ? addressOf(headNorm) : 0, ...widths, headSize, epsilon];
+}
+
+function chunkOperands({ logits, softmax, firstId, count, inverseTemperature }: LogitChunk): number[] {
+  return [addressOf(logits), widthOf(logits), addressOf(softmax), firstId, count, inverseTemperature];
+}
+
+export function wasmKernels(pool: ThreadPool): Kernels {
+  function runAttention(name: string, gradients: Matrix[], attention: Attention): void {
+    const { attended, logSums, queries, cache, tokens, queryHeads, kvHeads, headWidth, headSize } = attention;
+    pool.run(name, tokens.rows * kvHeads, (MOVE * TYPICAL_KEYS * queries.cols) / kvHeads, [
+      ...addresses(...gradients, attended, logSums, queries, cache, tokens),
+      ...[tokens.rows, queryHeads, kvHeads, 4 * headWidth, headSize ** -0.5],
+    ]);
+  }
+
+  return {
+    matmul(operands) {
+      const { out, a, b, form, scale = 1, accumulate = false } = operands;
+      const depth = depthOf(operands);
+      const blocks = Math.ceil(out.rows / BLOCK.rows) * Math.ceil(out.cols / BLOCK.columns);
+      pool.run('matmul', blocks, ((out.rows + MOVE) * out.cols * depth) / blocks, [
+        ...[out, a, b].flatMap(strided),
+        ...[out.rows, out.cols, depth, FORM[form], DTYPE[b.dtype], scale, Number(accumulate)],
+      ]);
+    },
+    combine(out, x, keep, scale) {
+      const operands = [...strided(out), ...strided(x), out.cols, DTYPE[x.dtype], keep, scale];
+      pool.run('combine', out.rows, MOVE * out.cols, operands);
+    },
+    gatherRows(out, table, index, firstRow) {
+      const operands = [
+        ...[out, table, index].flatMap(strided),
+        out.cols,
+        DTYPE[table.dtype],
+        firstRow,
+        table.rows,
+      ];
+      pool.run('gatherRows', out.rows, MOVE * out.cols, operands);
+    },
+    scatterRows(table, rows, pairs, firstRow) {
+      pool.run('scatterRows', pairs.rows, MOVE * rows.cols, [
+        ...[table, rows].flatMap(strided),
+        ...[addressOf(pairs), pairs.rows, widthOf(rows), firstRow, table.rows],
+      ]);
+    },
+    sumRows(out, x) {
+      const operands = [addressOf(out), widthOf(out), ...strided(x), widthOf(x), x.rows];
+      pool.run('sumRows', out.cols / 4, (4 * MOVE * x.rows * x.cols) / out.cols, operands);
+    },
+    rmsNorm(out, norm) {
+      pool.run('rmsNorm', out.rows, MOVE * out.cols, [addressOf(out), ...normOperands(norm)]);
+    },
+    rmsNormBackward(dX, dOut, norm) {
+      pool.run('rmsNormBackward', dX.rows, 2 * MOVE * dX.cols, [
+        ...addresses(dX, dOut),
+        ...normOperands(norm),
+      ]);
+    },
+    prepareHeads(queries, cache, heads) {
+      const operands = [...addresses(queries, cache), ...headOperands(heads)];
+      pool.run('prepareHeads', queries.rows, 2 * MOVE * heads.qkv.cols, operands);
+    },
+    prepareHeadsBackward(dQkv, dQueries, dCache, heads) {
+      const operands = [...addresses(dQkv, dQueries, dCache), ...headOperands(heads)];
+      pool.run('prepareHeadsBackward', dQkv.rows, 3 * MOVE * dQkv.cols, operands);
+    },
+    attention(attention) {
+      runAttention('attention', [], attention);
+    },
+    attentionBackward(dQueries, dCache, dAttended, attention) {
+      runAttention('attentionBackward', [dQueries, dCache, dAttended], attention);
+    },
+    swiglu(out, gateUp) {
+      pool.run('swiglu', out.rows, EXP * out.cols, [...addresses(out, gateUp), widthOf(out)]);
+    },
+    swigluBackward(gateUp, dOut) {
+      pool.run('swigluBackward', dOut.rows, EXP * dOut.cols, [...addresses(gateUp, dOut), widthOf(dOut)]);
+    },
+    foldLogits(chunk, choice, cues) {
+      const operands = [...chunkOperands(chunk), ...strided(cues), CHOICE[choice]];
+      pool.run('foldLogits', chunk.logits.rows, EXP * chunk.count, operands);
+    },
+    logitsBackward(chunk, weights) {
+      pool.run('logitsBackward', chunk.logits.rows, EXP * chunk.count, [
+        ...chunkOperands(chunk),
+        addressOf(weights),
+      ]);
+    },
+    sumSquares(parts, x) {
+      const values = x.rows * x.cols;
+      const perPart = roundUp(values / SQUARE_PARTS, 4);
+      pool.run('sumSquares', SQUARE_PARTS, MOVE * perPart, [...addresses(parts, x), 4 * values, 4 * perPart]);
+    },
+    adamw(step) {
+      const { value, gradient, mean, variance } = step;
+      pool.run('adamw', (value.rows * value.cols) / 4, 4 * EXP, [
+        ...addresses(value, gradient, mean, variance),
+        ...[
+          step.gradientScale,
+          step.beta1,
+          step.beta2,
+          step.epsilon,
+          step.stepSize,
+          step.varianceScale,
+          step.decay,
+        ],
+      ]);
+    },
+  };
+}

@@ -1,0 +1,138 @@
+import { Random, type RandomKey } from '../trace/random';
+import { createMatrix, type Backend } from './backend';
+import type { DecoderConfig } from './config';
+import { allPlans, decoderPlan, type LinearName, type LinearPlan, type Plan } from './layout';
+import type { Matrix } from './matrix';
+import type { TensorSource, Tensors } from './tensors';
+import { storedType, upload, type Placed } from './transfer';
+
+/** A parameter trains when it has a gradient, and is frozen when it has none. */
+export interface Parameter extends Placed {
+  gradient?: Matrix;
+}
+
+export interface Trainable extends Parameter {
+  gradient: Matrix;
+}
+
+/** Adds scale·(x·Aᵀ)·Bᵀ to some columns of a projection's output. */
+export interface LowRank {
+  /** [rank, inputs] */
+  a: Parameter;
+  /** [outputs, rank] */
+  b: Parameter;
+  scale: number;
+  firstColumn: number;
+}
+
+export interface Linear {
+  /** [outputs, inputs] */
+  weight: Parameter;
+  bias?: Parameter;
+  adapters: LowRank[];
+}
+
+export interface Layer extends Record<LinearName, Linear> {
+  attentionNorm: Parameter;
+  headNorm?: Parameter;
+  mlpNorm: Parameter;
+}
+
+/** One set of weights that the engine's verbs can run on: the base, a full copy, or the base with an adapter. */
+export interface Weights {
+  /** In chunks of the vocabulary, as is `head`. When they are tied, these are the same parameters. */
+  embedding: Parameter[];
+  layers: Layer[];
+  finalNorm: Parameter;
+  head: Parameter[];
+  /** The parameters that this set does not borrow from another. */
+  own: Parameter[];
+}
+
+export function trainable(weights: Weights): Trainable[] {
+  return weights.own.filter((parameter): parameter is Trainable => parameter.gradient !== undefined);
+}
+
+export function createTrainable(backend: Backend, plan: Plan): Trainable {
+  const zeros = (): Matrix => createMatrix(backend, plan.rows, plan.cols);
+  return { plan, matrix: zeros(), gradient: zeros() };
+}
+
+/** Builds the decoder's structure from its parameters, given in the order of `allPlans`. */
+function assemble(config: DecoderConfig, own: Parameter[]): Weights {
+  const plan = decoderPlan(config);
+  const byPlan = new Map(allPlans(plan).map((each, index) => [each, own[index]]));
+  const parameter = (each: Plan): Parameter => byPlan.get(each)!;
+  const linear = ({ weight, bias }: LinearPlan): Linear => ({
+    weight: parameter(weight),
+    bias: bias && parameter(bias),
+    adapters: [],
+  });
+  return {
+    embedding: plan.embedding.map(parameter),
+    layers: plan.layers.map((layer) => ({
+      attentionNorm: parameter(layer.attentionNorm),
+      qkv: linear(layer.qkv),
+      headNorm: layer.headNorm && parameter(layer.headNorm),
+      output: linear(layer.output),
+      mlpNorm: parameter(layer.mlpNorm),
+      gateUp: linear(layer.gateUp),
+      down: linear(layer.down),
+    })),
+    finalNorm: parameter(plan.finalNorm),
+    head: (plan.head ?? plan.embedding).map(parameter),
+    own,
+  };
+}
+
+/** Loads frozen weights. `onProgress` gets the share loaded so far. */
+export async function loadWeights(
+  backend: Backend,
+  config: DecoderConfig,
+  source: TensorSource,
+  onProgress?: (share: number) => void,
+): Promise<Weights> {
+  const plans = allPlans(decoderPlan(config));
+  // Every name and shape is checked before anything is allocated.
+  const types = plans.map((plan) => storedType(plan, source));
+  const own = plans.map((plan, index) => ({
+    plan,
+    matrix: createMatrix(backend, plan.rows, plan.cols, types[index]),
+  }));
+  for (const [index, parameter] of own.entries()) {
+    await upload(backend, parameter, source);
+    onProgress?.((index + 1) / own.length);
+  }
+  return assemble(config, own);
+}
+
+/** An f32 copy of `base` in which everything trains. */
+export function copyWeights(backend: Backend, config: DecoderConfig, base: Weights): Weights {
+  const own = base.own.map(({ plan, matrix }) => {
+    const copy = createTrainable(backend, plan);
+    backend.combine(copy.matrix, matrix, 0, 1);
+    return copy;
+  });
+  return assemble(config, own);
+}
+
+export function releaseWeights(backend: Backend, weights: Weights): void {
+  for (const { matrix, gradient } of weights.own) {
+    backend.release(matrix.storage);
+    if (gradient) backend.release(gradient.storage);
+  }
+}
+
+/** Fresh tensors: norms of 1, and everything else normal with this standard deviation. */
+export function randomTensors(config: DecoderConfig, key: RandomKey, deviation: number): Tensors {
+  const tensors: Tensors = new Map();
+  for (const { name, shape } of allPlans(decoderPlan(config)).flatMap((plan) => plan.pieces)) {
+    if (tensors.has(name)) continue;
+    const random = new Random([...key, name]);
+    const data = new Float32Array(shape.reduce((a, b) => a * b));
+    if (name.endsWith('norm.weight')) data.fill(1);
+    else for (let index = 0; index < data.length; index++) data[index] = deviation * random.normal();
+    tensors.set(name, { shape, data });
+  }
+  return tensors;
+}

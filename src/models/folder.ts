@@ -1,0 +1,61 @@
+import type { z } from 'zod';
+import { messageOf, Refusal } from '../trace/refusal';
+
+export interface ModelFile {
+  /** How messages name this file. */
+  path: string;
+  size: number;
+  read(offset: number, length: number): Promise<Uint8Array>;
+}
+
+/** A Hugging Face model folder, wherever it lives. The page and the command line each supply their own kind. */
+export interface ModelFolder {
+  path: string;
+  /** Undefined when the folder has no such file. */
+  open(name: string): Promise<ModelFile | undefined>;
+}
+
+/** Far above any real config or tokenizer, and below what would exhaust a tab. */
+const MAX_TEXT_BYTES = 128 * 2 ** 20;
+
+export function fileOf(path: string, bytes: Uint8Array): ModelFile {
+  return {
+    path,
+    size: bytes.length,
+    read: async (offset, length) => bytes.subarray(offset, offset + length),
+  };
+}
+
+export async function requireFile(folder: ModelFolder, name: string, purpose: string): Promise<ModelFile> {
+  const file = await folder.open(name);
+  if (!file) throw new Refusal(`${folder.path}: ${name} is missing. It holds ${purpose}.`);
+  return file;
+}
+
+export async function readText(file: ModelFile): Promise<string> {
+  if (file.size > MAX_TEXT_BYTES) throw new Refusal(`${file.path}: it is larger than the limit of 128 MiB.`);
+  return new TextDecoder().decode(await file.read(0, file.size));
+}
+
+/** Checks a value against a schema, and refuses with the first field that does not fit. */
+export function conform<T>(place: string, value: unknown, schema: z.ZodType<T>): T {
+  const { data, error } = schema.safeParse(value, { reportInput: true });
+  if (!error) return data;
+  const [{ path, message, input }] = error.issues;
+  if (path.length === 0) throw new Refusal(`${place}: ${message}.`);
+  throw new Refusal(`${place}: ${path.join('.')}${input === undefined ? ' is missing' : `: ${message}`}.`);
+}
+
+export function parseJson<T>(place: string, text: string, schema: z.ZodType<T>): T {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (error) {
+    throw new Refusal(`${place}: it is not valid JSON (${messageOf(error).replace(/\s+/g, ' ')}).`);
+  }
+  return conform(place, value, schema);
+}
+
+export async function readJson<T>(file: ModelFile, schema: z.ZodType<T>): Promise<T> {
+  return parseJson(file.path, await readText(file), schema);
+}

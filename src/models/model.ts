@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import type { Backend } from '../engine/backend';
+import type { DecoderConfig } from '../engine/config';
+import { Engine } from '../engine/engine';
+import type { TensorSource } from '../engine/tensors';
+import { naming, Refusal } from '../trace/refusal';
+import { decoderConfig } from './config';
+import { readJson, requireFile, type ModelFolder } from './folder';
+import { openSafetensors, storedSource, type StoredTensor } from './safetensors';
+import { loadTokenizer, type Tokenizer } from './tokenizer';
+
+/** A checked model folder. Its weights stay in their files until `loadEngine`. */
+export interface Model {
+  path: string;
+  config: DecoderConfig;
+  tokenizer: Tokenizer;
+  /** Any of these ends a reply. */
+  stopIds: number[];
+  /** The ids that can be sampled are those below this. */
+  support: number;
+  /** Pocket reads terse prompts. Every other model gets instructions in its chat template. */
+  isPocket: boolean;
+  weightsPath: string;
+  weights: TensorSource;
+}
+
+/** Stop ids are all that is taken from `generation_config.json`. Its penalties and top-k would bias training. */
+const stopSchema = z.looseObject({ eos_token_id: z.union([z.number(), z.array(z.number())]).nullish() });
+const indexSchema = z.object({
+  weight_map: z.record(
+    z.string(),
+    z.string().regex(/^[^/\\]+$/, 'a shard must be a file in the same folder'),
+  ),
+});
+
+async function openWeights(
+  folder: ModelFolder,
+): Promise<{ path: string; tensors: Map<string, StoredTensor> }> {
+  const single = await folder.open('model.safetensors');
+  if (single) return { path: single.path, tensors: (await openSafetensors(single)).tensors };
+  const index = await folder.open('model.safetensors.index.json');
+  if (!index)
+    throw new Refusal(`${folder.path}: model.safetensors is missing. Only safetensors weights are read.`);
+  const tensors = new Map<string, StoredTensor>();
+  for (const name of new Set(Object.values((await readJson(index, indexSchema)).weight_map))) {
+    const shard = await openSafetensors(await requireFile(folder, name, 'a shard of the weights'));
+    shard.tensors.forEach((tensor, key) => tensors.set(key, tensor));
+  }
+  return { path: index.path, tensors };
+}
+
+export async function openModel(folder: ModelFolder): Promise<Model> {
+  const configFile = await requireFile(folder, 'config.json', "the model's architecture");
+  const json = await readJson(configFile, stopSchema);
+  const config = decoderConfig(configFile.path, json);
+  const tokenizer = await loadTokenizer(folder);
+  const generationFile = await folder.open('generation_config.json');
+  const generation = generationFile && (await readJson(generationFile, stopSchema));
+  const stopIds = [generation?.eos_token_id, json.eos_token_id, tokenizer.endId].flatMap((ids) => ids ?? []);
+  const { path, tensors } = await openWeights(folder);
+  return {
+    path: folder.path,
+    config,
+    tokenizer,
+    stopIds: [...new Set(stopIds)],
+    support: Math.min(config.vocabulary, tokenizer.size),
+    isPocket: json.tessera_prompts === 'terse',
+    weightsPath: path,
+    weights: storedSource(tensors),
+  };
+}
+
+export function loadEngine(
+  backend: Backend,
+  model: Model,
+  onProgress?: (share: number) => void,
+): Promise<Engine> {
+  return naming(model.weightsPath, () => Engine.load(backend, model.config, model.weights, onProgress));
+}

@@ -1,0 +1,116 @@
+import { Template } from '@huggingface/jinja';
+import { Tokenizer as Encoder } from '@huggingface/tokenizers';
+import { z } from 'zod';
+import { messageOf, Refusal } from '../trace/refusal';
+import { readJson, readText, requireFile, type ModelFolder } from './folder';
+
+const specialToken = z.union([
+  z.string(),
+  z.object({ content: z.string() }).transform((token) => token.content),
+]);
+const settingsSchema = z.looseObject({
+  bos_token: specialToken.nullish(),
+  eos_token: specialToken.nullish(),
+  chat_template: z
+    .union([z.string(), z.array(z.object({ name: z.string(), template: z.string() }))])
+    .nullish(),
+});
+type TokenizerSettings = z.infer<typeof settingsSchema>;
+
+export interface Message {
+  role: 'system' | 'user' | 'assistant';
+  content: string;
+}
+
+interface ChatTemplate {
+  path: string;
+  source: string;
+}
+
+export class Tokenizer {
+  /** One more than the highest id that stands for a token. */
+  readonly size: number;
+  readonly endId?: number;
+  private template?: Template;
+
+  constructor(
+    private readonly encoder: Encoder,
+    private readonly settings: TokenizerSettings,
+    private readonly chatTemplate?: ChatTemplate,
+  ) {
+    this.size = 1 + [...encoder.get_vocab(true).values()].reduce((a, b) => Math.max(a, b), 0);
+    this.endId = settings.eos_token ? encoder.token_to_id(settings.eos_token) : undefined;
+  }
+
+  /** As `transformers` encodes it, with any opening token that the tokenizer adds. */
+  encode(text: string): number[] {
+    return this.encoder.encode(text).ids;
+  }
+
+  /** What a model wrote. Control tokens are left out, so the text is safe to quote in another prompt. */
+  decode(ids: readonly number[]): string {
+    return this.spell(ids, true);
+  }
+
+  /** One token as it is shown to a reader, control tokens included. */
+  piece(id: number): string {
+    return this.spell([id], false);
+  }
+
+  /** A conversation in the model's chat template, ready for its reply. With no template, the plain text. */
+  chatPrompt(messages: Message[]): { text: string; ids: number[] } {
+    if (!this.chatTemplate) {
+      const text = messages.map(({ content }) => `${content}\n`).join('\n');
+      return { text, ids: this.encode(text) };
+    }
+    let text: string;
+    try {
+      this.template ??= new Template(this.chatTemplate.source);
+      text = this.template.render({
+        messages,
+        add_generation_prompt: true,
+        enable_thinking: false,
+        bos_token: this.settings.bos_token ?? '',
+        eos_token: this.settings.eos_token ?? '',
+      });
+    } catch (error) {
+      throw new Refusal(`${this.chatTemplate.path}: the chat template failed (${messageOf(error)}).`);
+    }
+    // The template writes the opening token itself.
+    return { text, ids: this.encoder.encode(text, { add_special_tokens: false }).ids };
+  }
+
+  private spell(ids: readonly number[], skipControl: boolean): string {
+    const known = ids.filter((id) => this.encoder.id_to_token(id) !== undefined);
+    if (known.length === 0) return '';
+    return this.encoder.decode(known, {
+      skip_special_tokens: skipControl,
+      clean_up_tokenization_spaces: false,
+    });
+  }
+}
+
+async function findChatTemplate(
+  folder: ModelFolder,
+  settings: TokenizerSettings,
+): Promise<ChatTemplate | undefined> {
+  const file = await folder.open('chat_template.jinja');
+  if (file) return { path: file.path, source: await readText(file) };
+  const inline = settings.chat_template;
+  const source = Array.isArray(inline) ? inline.find(({ name }) => name === 'default')?.template : inline;
+  return source ? { path: `${folder.path}/tokenizer_config.json`, source } : undefined;
+}
+
+export async function loadTokenizer(folder: ModelFolder): Promise<Tokenizer> {
+  const file = await requireFile(folder, 'tokenizer.json', 'the tokenizer');
+  const definition = await readJson(file, z.looseObject({ model: z.looseObject({}) }));
+  const settingsFile = await folder.open('tokenizer_config.json');
+  const settings = settingsFile ? await readJson(settingsFile, settingsSchema) : {};
+  let encoder: Encoder;
+  try {
+    encoder = new Encoder(definition, settings);
+  } catch (error) {
+    throw new Refusal(`${file.path}: the tokenizer cannot be built (${messageOf(error)}).`);
+  }
+  return new Tokenizer(encoder, settings, await findChatTemplate(folder, settings));
+}

@@ -1,0 +1,108 @@
+/** The shared words. They are plain records, so one trace feeds the trainer, crosses to the page and is saved. */
+
+export interface Task {
+  /** Identifies the task within its world and run. */
+  id: string;
+  question: string;
+  /** For rewards and readers. No prompt contains it. */
+  answer: string;
+}
+
+export interface ToolCall {
+  /** What the model wrote. */
+  command: string;
+  /** The tool that ran. Absent when the command named none. */
+  tool?: string;
+  arguments: string[];
+  /** The tool's reply, or the error of a bad call. */
+  result: string;
+  failed: boolean;
+}
+
+/** The tokens of one reply, as they were sampled. They are never recovered from its text. */
+export interface SampledTokens {
+  /** Where the reply starts in its session's `ids`. */
+  start: number;
+  /** One for each sampled token, the stop token included, at the temperature it was sampled with. */
+  logprobs: number[];
+  /** Of the distribution each token was drawn from, in nats. */
+  entropies: number[];
+}
+
+/** One prompt and the reply to it. */
+export interface Turn {
+  /** What was added to the session's context before this reply. */
+  prompt: string;
+  text: string;
+  stopReason: 'stop' | 'length';
+  /** Absent for a reply that did not come from our engine. */
+  tokens?: SampledTokens;
+  toolCall?: ToolCall;
+}
+
+export type SessionType = 'normal' | 'compaction' | 'subagent';
+
+/** One context: a growing list of token ids, of which the turns mark the sampled ones. */
+export interface Session {
+  /** Unique in its trajectory and the same on replay, such as `2/planner`. It keys the session's randomness. */
+  path: string;
+  role: string;
+  type: SessionType;
+  /** The path of the session that opened this one. */
+  parent?: string;
+  /** Whether the weights under training played it. Only such sessions get credit. */
+  trained: boolean;
+  ids: number[];
+  turns: Turn[];
+}
+
+/** One row of AgentFlow's memory. */
+export interface MemoryEntry {
+  subGoal: string;
+  /** The tool that the planner named. */
+  tool: string;
+  call: ToolCall;
+  verdict?: 'stop' | 'continue';
+  /** The paths of the sessions that wrote this row. */
+  writers: { planner: string; executor: string; verifier?: string };
+}
+
+export interface Reward {
+  value: number;
+  success: boolean;
+  /** Named parts that add up to `value`. */
+  parts: Record<string, number>;
+}
+
+/** One rollout of one task. */
+export interface Trajectory {
+  sessions: Session[];
+  memory: MemoryEntry[];
+  answer: string;
+  /** Null when it could not be scored, which is not a reward of 0. */
+  reward: Reward | null;
+  /** Why it could not be scored. */
+  failure?: string;
+}
+
+/** The rollouts of one task, which are compared with each other. */
+export interface Group {
+  task: Task;
+  rollouts: Trajectory[];
+}
+
+/** The positions in `session.ids` that the model sampled, in order. */
+export function sampledPositions(session: Session): number[] {
+  return session.turns.flatMap(
+    ({ tokens }) => tokens?.logprobs.map((_, index) => tokens.start + index) ?? [],
+  );
+}
+
+/** The sampler's log-probability for each of `sampledPositions(session)`. */
+export function sampledLogprobs(session: Session): number[] {
+  return session.turns.flatMap((turn) => turn.tokens?.logprobs ?? []);
+}
+
+export function trainedSessions(trajectory: Trajectory): Session[] {
+  return trajectory.sessions.filter((session) => session.trained);
+}

@@ -1,0 +1,71 @@
+/**
+ * Atlas: "Who is the mentor of the friend of Ada?" Facts are drawn afresh for each task, so none can be memorised.
+ * Each source knows two of the six relations. Which two is the run's secret, and can only be learnt by trying.
+ */
+import { Random, type RandomKey } from '../trace/random';
+import type { Task } from '../trace/records';
+import { BadCall, type Tool } from './tools';
+import { exactMatch, type World } from './world';
+
+export const PEOPLE = (
+  'Ada Ben Cleo Dev Eli Faye Gus Hana Ivo Jude Kai Lena Milo Nia Omar Pia Quinn Rosa Sam Tara Uma Vik Wren Xia ' +
+  'Yara Zed Arlo Bea Cy Dina Enzo Fern Gil Hugo Ines Jon Kira Leo Mae Ned Opal Paz Remy Suki Theo Una Vera Wes'
+).split(' ');
+export const RELATIONS = ['friend', 'mentor', 'rival', 'cousin', 'neighbour', 'doctor'];
+export const SOURCES = ['archive', 'census', 'ledger'];
+/** What a source says about a relation that it does not know. */
+export const NO_RECORD = 'unknown';
+
+const MOST_HOPS = 3;
+
+export interface AtlasTask extends Task {
+  /** The relations to follow, from the named person outward. */
+  hops: string[];
+  /** The named person, and then the person that each hop reaches. */
+  chain: string[];
+}
+
+function drawTask(key: RandomKey): AtlasTask {
+  const random = new Random(key);
+  const hops = random.shuffled(RELATIONS).slice(0, random.integer(1, MOST_HOPS));
+  const chain = random.shuffled(PEOPLE).slice(0, hops.length + 1);
+  const phrase = hops.reduce((inner, relation) => `the ${relation} of ${inner}`, chain[0]);
+  return { id: key.join('/'), question: `Who is ${phrase}?`, answer: chain.at(-1)!, hops, chain };
+}
+
+/** Everyone has every relation. Facts off the question's chain never lead to its answer. */
+function fact({ id, hops, chain }: AtlasTask, relation: string, person: string): string {
+  const hop = hops.indexOf(relation);
+  if (hop >= 0 && chain[hop] === person) return chain[hop + 1];
+  const strangers = PEOPLE.filter((other) => other !== person && !chain.includes(other));
+  return new Random([id, relation, person]).pick(strangers);
+}
+
+export function atlas(seed: number | string): World<AtlasTask> {
+  const truth = new Random([seed, 'atlas secret']).shuffled(
+    RELATIONS.map((_, index) => index % SOURCES.length),
+  );
+
+  const source = (task: AtlasTask, name: string): Tool => ({
+    name,
+    parameters: ['relation', 'person'],
+    description: `Looks a person's relation up in the ${name}, which records only some kinds of relation.`,
+    run([relation, person]) {
+      if (!RELATIONS.includes(relation)) throw new BadCall(`"${relation}" is not a relation`);
+      if (!PEOPLE.includes(person)) throw new BadCall(`nobody is called "${person}"`);
+      return SOURCES[truth[RELATIONS.indexOf(relation)]] === name ? fact(task, relation, person) : NO_RECORD;
+    },
+  });
+
+  return {
+    task: (split, key) => drawTask([seed, 'atlas', split, ...key]),
+    tools: (task) => SOURCES.map((name) => source(task, name)),
+    reward: exactMatch,
+    grid: { rowKind: 'relation', columnKind: 'source', rows: RELATIONS, columns: SOURCES, truth },
+    choices: (_task, { memory }) =>
+      memory.flatMap(({ subGoal, tool }): [string, string][] => {
+        const relation = RELATIONS.find((each) => subGoal.includes(each));
+        return relation ? [[relation, tool]] : [];
+      }),
+  };
+}

@@ -1,0 +1,43 @@
+/** Largest: "Which is largest: 3 9 4 7?" One turn and no tools, for a first lesson on advantages. */
+import { Random } from '../trace/random';
+import type { Task } from '../trace/records';
+import { exactMatch, type Split, type World } from './world';
+
+export const DIGITS = [...'123456789'];
+
+const OFFERED = 4;
+const HELD_OUT_SHARE = 0.2;
+
+export interface LargestTask extends Task {
+  offered: string[];
+}
+
+/** There are only 3,024 questions, so the split is by question: none is in both. */
+function splitOf(question: string): Split {
+  return new Random(['largest split', question]).uniform() < HELD_OUT_SHARE ? 'held-out' : 'train';
+}
+
+export function largest(seed: number | string): World<LargestTask> {
+  const answers = DIGITS.slice(OFFERED - 1);
+  return {
+    task(split, key) {
+      const random = new Random([seed, 'largest', split, ...key]);
+      for (;;) {
+        const offered = random.shuffled(DIGITS).slice(0, OFFERED);
+        const question = `Which is largest: ${offered.join(' ')}?`;
+        const answer = offered.toSorted().at(-1)!;
+        if (splitOf(question) === split) return { id: [split, ...key].join('/'), question, answer, offered };
+      }
+    },
+    tools: () => [],
+    reward: exactMatch,
+    grid: {
+      rowKind: 'largest offered',
+      columnKind: 'reply',
+      rows: answers,
+      columns: DIGITS,
+      truth: answers.map((answer) => DIGITS.indexOf(answer)),
+    },
+    choices: (task, { answer }) => [[task.answer, answer.trim()]],
+  };
+}

@@ -1,0 +1,29 @@
+import type { ToolCall } from '../trace/records';
+
+export interface Tool {
+  name: string;
+  /** The names of its arguments, in order. */
+  parameters: string[];
+  description: string;
+  /** Throws a `BadCall` when the fault is the caller's. Any other error leaves the rollout unscored. */
+  run(args: string[]): string | Promise<string>;
+}
+
+/** The model's mistake. It costs the turn, and the message goes into memory. */
+export class BadCall extends Error {}
+
+/** Runs a command of the form `tool argument argument`. */
+export async function runCommand(tools: readonly Tool[], command: string): Promise<ToolCall> {
+  const [name, ...args] = command.trim().split(/\s+/);
+  const tool = tools.find((each) => each.name === name);
+  const call = { command: command.trim(), tool: tool?.name, arguments: args };
+  try {
+    if (!tool) throw new BadCall(`there is no tool "${name}"`);
+    if (args.length !== tool.parameters.length)
+      throw new BadCall(`${name} takes: ${tool.parameters.join(', ')}`);
+    return { ...call, result: await tool.run(args), failed: false };
+  } catch (error) {
+    if (!(error instanceof BadCall)) throw error;
+    return { ...call, result: error.message, failed: true };
+  }
+}

@@ -1,0 +1,43 @@
+import react from '@vitejs/plugin-react';
+import { defineConfig } from 'vitest/config';
+import { wasmKernels } from './scripts/wasmKernels.ts';
+
+const MINUTE_MS = 60_000;
+
+/** Cross-origin isolation is what lets Wasm use threads. The app also runs without it, on one. */
+const headers = {
+  'Cross-Origin-Opener-Policy': 'same-origin',
+  'Cross-Origin-Embedder-Policy': 'require-corp',
+};
+
+export default defineConfig({
+  base: './',
+  // Without this, a missing model file would be answered with index.html.
+  appType: 'mpa',
+  plugins: [react(), wasmKernels()],
+  worker: { format: 'es', plugins: () => [wasmKernels()] },
+  server: { headers },
+  preview: { headers },
+  // Vite does not look inside workers for dependencies, and finding one late reloads the page mid-run.
+  optimizeDeps: { entries: ['index.html', 'src/app/worker/*.worker.ts'] },
+  // TensorFlow.js is one large chunk, loaded on demand.
+  build: { chunkSizeWarningLimit: 2000 },
+  test: {
+    // The kernels use every core themselves.
+    fileParallelism: false,
+    testTimeout: 5 * MINUTE_MS,
+    hookTimeout: 5 * MINUTE_MS,
+    globalSetup: 'tests/support/setup.ts',
+    projects: [
+      {
+        extends: true,
+        test: { name: 'unit', include: ['tests/**/*.test.ts'], exclude: ['tests/{app,slow}/**'] },
+      },
+      { extends: true, test: { name: 'browser', include: ['tests/app/*.test.ts'] } },
+      {
+        extends: true,
+        test: { name: 'slow', include: ['tests/slow/*.test.ts'], testTimeout: 60 * MINUTE_MS },
+      },
+    ],
+  },
+});
