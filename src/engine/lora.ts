@@ -39,12 +39,22 @@ export function freshAdapter(config: DecoderConfig, rank: number, alpha: number,
   return adapter;
 }
 
-function checkModules(config: DecoderConfig, adapter: Adapter): void {
+function rankOf(adapter: Adapter, module: string): number {
+  return adapter.tensors.get(`${module}.lora_A.weight`)?.shape[0] ?? 1;
+}
+
+/** Refuses an adapter that does not fit, so that none is ever a silent no-op. */
+export function checkAdapter(config: DecoderConfig, adapter: Adapter): void {
   if (adapter.scales.size === 0) throw new Refusal('the adapter has no LoRA tensors.');
-  const known = new Set(projections(config).map(moduleOf));
-  const stray = [...adapter.scales.keys()].find((module) => !known.has(module));
-  if (stray)
-    throw new Refusal(`the adapter's module ${stray} matches no attention or MLP projection of this model.`);
+  const shapes = new Map(projections(config).map((piece) => [moduleOf(piece), piece.shape]));
+  const source = sourceOf(adapter.tensors);
+  for (const module of adapter.scales.keys()) {
+    const [outputs, inputs] = shapes.get(module) ?? [];
+    if (!outputs)
+      throw new Refusal(`the module ${module} matches no attention or MLP projection of this model.`);
+    source.check(`${module}.lora_A.weight`, [rankOf(adapter, module), inputs]);
+    source.check(`${module}.lora_B.weight`, [outputs, rankOf(adapter, module)]);
+  }
 }
 
 /** `base`, shared and frozen, with a trainable adapter on top. */
@@ -54,7 +64,7 @@ export async function attachAdapter(
   base: Weights,
   adapter: Adapter,
 ): Promise<Weights> {
-  checkModules(config, adapter);
+  checkAdapter(config, adapter);
   const own: Parameter[] = [];
   const adapt = (linear: Linear): Linear => {
     const adapters: LowRank[] = [];
@@ -63,7 +73,7 @@ export async function attachAdapter(
       const module = moduleOf(piece);
       const scale = adapter.scales.get(module);
       if (scale !== undefined) {
-        const rank = plainAxis(adapter.tensors.get(`${module}.lora_A.weight`)?.shape[0] ?? 1);
+        const rank = plainAxis(rankOf(adapter, module));
         const a = createTrainable(backend, stacked(matrixPiece(`${module}.lora_A.weight`, rank, piece.cols)));
         const b = createTrainable(backend, stacked(matrixPiece(`${module}.lora_B.weight`, piece.rows, rank)));
         own.push(a, b);

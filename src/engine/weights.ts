@@ -2,7 +2,7 @@ import { Random, type RandomKey } from '../trace/random';
 import { createMatrix, type Backend } from './backend';
 import type { DecoderConfig } from './config';
 import { allPlans, decoderPlan, type LinearName, type LinearPlan, type Plan } from './layout';
-import type { Matrix } from './matrix';
+import type { FloatType, Matrix } from './matrix';
 import type { TensorSource, Tensors } from './tensors';
 import { storedType, upload, type Placed } from './transfer';
 
@@ -85,6 +85,11 @@ function assemble(config: DecoderConfig, own: Parameter[]): Weights {
   };
 }
 
+/** The type that each matrix takes on a device. Refuses a source with a missing or misshapen tensor. */
+export function storedTypes(config: DecoderConfig, source: TensorSource): FloatType[] {
+  return allPlans(decoderPlan(config)).map((plan) => storedType(plan, source));
+}
+
 /** Loads frozen weights. `onProgress` gets the share loaded so far. */
 export async function loadWeights(
   backend: Backend,
@@ -94,7 +99,7 @@ export async function loadWeights(
 ): Promise<Weights> {
   const plans = allPlans(decoderPlan(config));
   // Every name and shape is checked before anything is allocated.
-  const types = plans.map((plan) => storedType(plan, source));
+  const types = storedTypes(config, source);
   const own = plans.map((plan, index) => ({
     plan,
     matrix: createMatrix(backend, plan.rows, plan.cols, types[index]),

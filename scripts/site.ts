@@ -1,0 +1,34 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { build, preview } from 'vite';
+
+export interface Site {
+  address: string;
+  close(): Promise<void>;
+}
+
+/** Builds a page for production and serves it on loopback. Without `isolated` it is like a plain static host. */
+export async function serveSite(page = 'index.html', isolated = true): Promise<Site> {
+  const outDir = await mkdtemp(join(tmpdir(), 'tessera-site-'));
+  const config = {
+    logLevel: 'error',
+    build: { outDir, emptyOutDir: true, rolldownOptions: { input: page } },
+  } as const;
+  // Vitest sets this to "test", which would build React for development.
+  const { NODE_ENV } = process.env;
+  process.env.NODE_ENV = 'production';
+  await build(config);
+  if (NODE_ENV) process.env.NODE_ENV = NODE_ENV;
+  const headers = isolated
+    ? {}
+    : { 'Cross-Origin-Opener-Policy': 'unsafe-none', 'Cross-Origin-Embedder-Policy': 'unsafe-none' };
+  const server = await preview({ ...config, preview: { host: '127.0.0.1', port: 0, headers } });
+  return {
+    address: server.resolvedUrls!.local[0] + page,
+    async close() {
+      await server.close();
+      await rm(outDir, { recursive: true });
+    },
+  };
+}
