@@ -1,7 +1,7 @@
 /**
- * What Pocket is taught before any run: each role's format, and how to follow a chain. The demonstrator has no
- * strategy. It picks a source, or one of the offered digits, uniformly at random, and each episode has its own secret.
- * Nothing here runs during a rollout.
+ * What Pocket is taught before any run: each role's format, following a chain, and obeying a playbook's tips.
+ * The demonstrator has no strategy. Without a tip it picks a source, or one of the offered digits, uniformly at
+ * random, and each episode has a secret of its own. Nothing here runs during a rollout.
  */
 import type { Random } from '../trace/random';
 import type { ToolCall } from '../trace/records';
@@ -30,28 +30,46 @@ export interface Demonstration {
 /** Memory sometimes holds a look-up that is beside the point, or a bad call, so the roles learn to read past them. */
 const STRAY_SHARE = 0.06;
 const BAD_CALL_SHARE = 0.02;
+/** Of episodes. Obeying tips also makes Pocket attend to the relation when it picks a source, which speeds up RL. */
+const PLAYBOOK_SHARE = 0.4;
+const TRUE_TIP_SHARE = 0.8;
 const MOST_TURNS = 10;
 
 function demonstration(role: string, { terse }: Prompt, reply: string, choices = 1): Demonstration {
   return { role, prompt: terse, reply: ` ${reply}`, chance: 1 / choices };
 }
 
+/** A source for some of the relations. A tip may be wrong, and is obeyed all the same. */
+function drawPlaybook(random: Random, truth: number[]): Map<string, string> {
+  const count = random.uniform() < PLAYBOOK_SHARE ? random.integer(1, RELATIONS.length) : 0;
+  const tips = RELATIONS.map((relation, index): [string, string] => {
+    return [relation, random.uniform() < TRUE_TIP_SHARE ? SOURCES[truth[index]] : random.pick(SOURCES)];
+  });
+  return new Map(random.shuffled(tips).slice(0, count));
+}
+
+function withPlaybook(prompt: Prompt, playbook: Map<string, string>): Prompt {
+  const tips = [...playbook].map(([relation, source]) => ` ${relation} @${source}`).join('');
+  return { ...prompt, terse: tips ? `Tips:${tips}\n${prompt.terse}` : prompt.terse };
+}
+
 export async function atlasEpisode(random: Random): Promise<Demonstration[]> {
   const world = atlas(`demonstration ${random.uniform()}`);
-  const task = world.task('train', []);
+  const task = world.trainingTask([]);
   const { question, hops, chain } = task;
   const tools = world.tools(task);
   const maxTurns = random.uniform() < 0.7 ? 4 : random.integer(1, MOST_TURNS);
+  const playbook = drawPlaybook(random, world.grid!.truth);
   const memory: (Plan & { call: ToolCall })[] = [];
   const shown: Demonstration[] = [];
 
   let hop = 0;
   while (hop < hops.length && memory.length < maxTurns) {
-    let [person, relation, tool] = [chain[hop], hops[hop], random.pick(SOURCES)];
+    const tip = playbook.get(hops[hop]);
+    let [person, relation, tool] = [chain[hop], hops[hop], tip ?? random.pick(SOURCES)];
     const plan = (): Plan => ({ subGoal: `${person}'s ${relation}`, tool });
-    shown.push(
-      demonstration('planner', plannerPrompt(question, tools, memory), formatPlan(plan()), SOURCES.length),
-    );
+    const prompt = withPlaybook(plannerPrompt(question, tools, memory), playbook);
+    shown.push(demonstration('planner', prompt, formatPlan(plan()), tip ? 1 : SOURCES.length));
 
     const slip = random.uniform();
     if (slip < STRAY_SHARE / 2) relation = random.pick(RELATIONS);
@@ -75,6 +93,6 @@ export async function atlasEpisode(random: Random): Promise<Demonstration[]> {
 }
 
 export function largestEpisode(random: Random): Demonstration[] {
-  const { question, offered } = largest('demonstration').task('train', [random.uniform()]);
+  const { question, offered } = largest('demonstration').trainingTask([random.uniform()]);
   return [demonstration('answerer', answererPrompt(question), random.pick(offered), offered.length)];
 }

@@ -1,6 +1,7 @@
 /** Reads a LoRA adapter in PEFT's layout. */
 import { z } from 'zod';
-import type { Adapter } from '../engine/lora';
+import type { DecoderConfig } from '../engine/config';
+import { checkAdapter, type Adapter } from '../engine/lora';
 import { naming, Refusal } from '../trace/refusal';
 import { readJson, requireFile, type ModelFolder } from './folder';
 import { openSafetensors, readTensors } from './safetensors';
@@ -15,7 +16,7 @@ const adapterSchema = z.object({
 
 const TENSOR_NAME = /^(?:base_model\.model\.)?(.+)\.(lora_[AB])\.weight$/;
 
-export async function loadAdapter(folder: ModelFolder): Promise<Adapter> {
+export async function loadAdapter(folder: ModelFolder, model: DecoderConfig): Promise<Adapter> {
   const config = await readJson(
     await requireFile(folder, 'adapter_config.json', 'the LoRA settings'),
     adapterSchema,
@@ -30,5 +31,6 @@ export async function loadAdapter(folder: ModelFolder): Promise<Adapter> {
     adapter.tensors.set(`${module}.${half}.weight`, tensor);
     adapter.scales.set(module, config.lora_alpha / (config.use_rslora ? Math.sqrt(rank) : rank));
   }
+  await naming(file.path, () => checkAdapter(model, adapter));
   return adapter;
 }

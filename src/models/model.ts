@@ -1,15 +1,15 @@
 import { z } from 'zod';
-import type { Backend } from '../engine/backend';
 import type { DecoderConfig } from '../engine/config';
-import { Engine } from '../engine/engine';
+import { allPlans, decoderPlan } from '../engine/layout';
 import type { TensorSource } from '../engine/tensors';
+import { storedTypes } from '../engine/weights';
 import { naming, Refusal } from '../trace/refusal';
 import { decoderConfig } from './config';
 import { readJson, requireFile, type ModelFolder } from './folder';
 import { openSafetensors, storedSource, type StoredTensor } from './safetensors';
 import { loadTokenizer, type Tokenizer } from './tokenizer';
 
-/** A checked model folder. Its weights stay in their files until `loadEngine`. */
+/** A checked model folder. Its weights stay in their files until an engine loads them. */
 export interface Model {
   path: string;
   config: DecoderConfig;
@@ -20,7 +20,6 @@ export interface Model {
   support: number;
   /** Pocket reads terse prompts. Every other model gets instructions in its chat template. */
   isPocket: boolean;
-  weightsPath: string;
   weights: TensorSource;
 }
 
@@ -58,6 +57,8 @@ export async function openModel(folder: ModelFolder): Promise<Model> {
   const generation = generationFile && (await readJson(generationFile, stopSchema));
   const stopIds = [generation?.eos_token_id, json.eos_token_id, tokenizer.endId].flatMap((ids) => ids ?? []);
   const { path, tensors } = await openWeights(folder);
+  const weights = storedSource(tensors);
+  await naming(path, () => storedTypes(config, weights));
   return {
     path: folder.path,
     config,
@@ -65,15 +66,18 @@ export async function openModel(folder: ModelFolder): Promise<Model> {
     stopIds: [...new Set(stopIds)],
     support: Math.min(config.vocabulary, tokenizer.size),
     isPocket: json.tessera_prompts === 'terse',
-    weightsPath: path,
-    weights: storedSource(tensors),
+    weights,
   };
 }
 
-export function loadEngine(
-  backend: Backend,
-  model: Model,
-  onProgress?: (share: number) => void,
-): Promise<Engine> {
-  return naming(model.weightsPath, () => Engine.load(backend, model.config, model.weights, onProgress));
+/** Tells checkpoints apart without reading them whole: a hash of the first row of every tensor, in order of name. */
+export async function fingerprint({ config, weights }: Model): Promise<string> {
+  const pieces = allPlans(decoderPlan(config)).flatMap((plan) => plan.pieces);
+  const names = new Map(pieces.map(({ name, shape }) => [name, shape.at(-1)!]));
+  const sorted = [...names].sort(([a], [b]) => (a < b ? -1 : 1));
+  const rows = await Promise.all(
+    sorted.map(async ([name, width]) => new Uint8Array(await weights.read(name, 0, width))),
+  );
+  const digest = await crypto.subtle.digest('SHA-256', await new Blob(rows).arrayBuffer());
+  return [...new Uint8Array(digest, 0, 8)].map((byte) => byte.toString(16).padStart(2, '0')).join('');
 }

@@ -4,6 +4,7 @@
  */
 import { Random, type RandomKey } from '../trace/random';
 import type { Task } from '../trace/records';
+import { range } from '../trace/statistics';
 import { BadCall, type Tool } from './tools';
 import { exactMatch, type World } from './world';
 
@@ -58,7 +59,8 @@ export function atlas(seed: number | string): World<AtlasTask> {
   });
 
   return {
-    task: (split, key) => drawTask([seed, 'atlas', split, ...key]),
+    trainingTask: (key) => drawTask([seed, 'atlas', 'train', ...key]),
+    heldOutTasks: (count) => range(count).map((index) => drawTask([seed, 'atlas', 'held-out', index])),
     tools: (task) => SOURCES.map((name) => source(task, name)),
     reward: exactMatch,
     grid: { rowKind: 'relation', columnKind: 'source', rows: RELATIONS, columns: SOURCES, truth },

@@ -1,7 +1,8 @@
 /** Largest: "Which is largest: 3 9 4 7?" One turn and no tools, for a first lesson on advantages. */
-import { Random } from '../trace/random';
+import { Random, type RandomKey } from '../trace/random';
 import type { Task } from '../trace/records';
-import { exactMatch, type Split, type World } from './world';
+import { range } from '../trace/statistics';
+import { exactMatch, type World } from './world';
 
 export const DIGITS = [...'123456789'];
 
@@ -13,22 +14,23 @@ export interface LargestTask extends Task {
 }
 
 /** There are only 3,024 questions, so the split is by question: none is in both. */
-function splitOf(question: string): Split {
-  return new Random(['largest split', question]).uniform() < HELD_OUT_SHARE ? 'held-out' : 'train';
+function drawTask(key: RandomKey, heldOut: boolean): LargestTask {
+  const random = new Random(key);
+  for (;;) {
+    const offered = random.shuffled(DIGITS).slice(0, OFFERED);
+    const question = `Which is largest: ${offered.join(' ')}?`;
+    const isHeldOut = new Random(['largest split', question]).uniform() < HELD_OUT_SHARE;
+    if (isHeldOut === heldOut)
+      return { id: key.join('/'), question, answer: offered.toSorted().at(-1)!, offered };
+  }
 }
 
 export function largest(seed: number | string): World<LargestTask> {
   const answers = DIGITS.slice(OFFERED - 1);
   return {
-    task(split, key) {
-      const random = new Random([seed, 'largest', split, ...key]);
-      for (;;) {
-        const offered = random.shuffled(DIGITS).slice(0, OFFERED);
-        const question = `Which is largest: ${offered.join(' ')}?`;
-        const answer = offered.toSorted().at(-1)!;
-        if (splitOf(question) === split) return { id: [split, ...key].join('/'), question, answer, offered };
-      }
-    },
+    trainingTask: (key) => drawTask([seed, 'largest', 'train', ...key], false),
+    heldOutTasks: (count) =>
+      range(count).map((index) => drawTask([seed, 'largest', 'held-out', index], true)),
     tools: () => [],
     reward: exactMatch,
     grid: {

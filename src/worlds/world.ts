@@ -2,8 +2,6 @@ import type { RandomKey } from '../trace/random';
 import type { Reward, Task, Trajectory } from '../trace/records';
 import type { Tool } from './tools';
 
-export type Split = 'train' | 'held-out';
-
 /** The decision at the heart of a world, as a table for the reader. The model never sees it. */
 export interface ChoiceGrid {
   /** What a row is, such as "relation", and what a column is, such as "source". */
@@ -17,12 +15,14 @@ export interface ChoiceGrid {
 
 /** Tasks, tools and rewards. A world is deterministic in its seed, the task and the calls made. */
 export interface World<T extends Task = Task> {
-  task(split: Split, key: RandomKey): T;
+  trainingTask(key: RandomKey): T;
+  /** The same ones on every call. A small world may have fewer than `count`. */
+  heldOutTasks(count: number): T[];
   tools(task: T): Tool[];
   reward(task: T, answer: string): Reward;
-  grid: ChoiceGrid;
+  grid?: ChoiceGrid;
   /** The row and column of each choice that a rollout made, by name. */
-  choices(task: T, trajectory: Trajectory): [string, string][];
+  choices?(task: T, trajectory: Trajectory): [string, string][];
 }
 
 /** 1 for the right answer, whatever its case, the space around it and a closing full stop. Otherwise 0. */

@@ -1,4 +1,5 @@
 /** Pocket's config and tokenizer, as the files of an ordinary Hugging Face folder. */
+import { decoderConfig } from '../../models/config';
 import { NO_RECORD, PEOPLE, RELATIONS, SOURCES } from '../../worlds/atlas';
 import { DIGITS } from '../../worlds/largest';
 import { range } from '../../trace/statistics';
@@ -9,7 +10,7 @@ const spaced = (words: string[]): string[] => words.map((word) => ` ${word}`);
 
 /** Each is one token. Any other text falls back to bytes, which Pocket can read but has never seen. */
 export const WORDS = [
-  ...['Who', 'Which', "'s", 'Tools:', 'Plan:', 'Call:', 'Verdict:', 'Answer:'],
+  ...['Who', 'Which', "'s", 'Tips:', 'Tools:', 'Plan:', 'Call:', 'Verdict:', 'Answer:'],
   ...spaced(['is', 'the', 'of', 'largest:', '=', 'stop', 'continue', 'error', NO_RECORD]),
   ...spaced([...SOURCES, ...SOURCES.map((source) => `@${source}`), ...RELATIONS, ...DIGITS, ...PEOPLE]),
 ];
@@ -88,3 +89,5 @@ export const POCKET_FILES = {
   'tokenizer.json': tokenizer,
   'tokenizer_config.json': { tokenizer_class: 'PreTrainedTokenizerFast', eos_token: END, pad_token: END },
 };
+
+export const POCKET_CONFIG = decoderConfig('Pocket', config);

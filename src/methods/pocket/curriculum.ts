@@ -6,7 +6,8 @@ import type { Random } from '../../trace/random';
 import { range } from '../../trace/statistics';
 import { WORDS } from './blueprint';
 
-const LARGEST_SHARE = 0.35;
+/** Of episodes. One of Largest has a twentieth of the tokens of one of Atlas. */
+const LARGEST_SHARE = 0.6;
 
 export class Curriculum {
   private readonly words: number[];

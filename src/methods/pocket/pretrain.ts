@@ -1,28 +1,32 @@
 /** Builds Pocket from random weights, on our own engine. */
+import { AdamW } from '../../engine/adamw';
 import type { Backend } from '../../engine/backend';
 import { crossEntropy } from '../../engine/crossEntropy';
 import { Engine } from '../../engine/engine';
+import { LINEARS } from '../../engine/layout';
+import { Muon } from '../../engine/muon';
 import { sourceOf } from '../../engine/tensors';
 import { download } from '../../engine/transfer';
-import { randomTensors, type Weights } from '../../engine/weights';
-import { decoderConfig } from '../../models/config';
+import { randomTensors, trainable, type Weights } from '../../engine/weights';
 import { fileOf } from '../../models/folder';
 import { encodeSafetensors } from '../../models/safetensors';
 import { loadTokenizer } from '../../models/tokenizer';
 import { Random } from '../../trace/random';
 import { mean, sum } from '../../trace/statistics';
-import { POCKET_FILES } from './blueprint';
+import { POCKET_CONFIG, POCKET_FILES } from './blueprint';
 import { Curriculum } from './curriculum';
 
-export const POCKET_STEPS = 4000;
+export const POCKET_STEPS = 5000;
 
 const BATCH_TOKENS = 2048;
-const PEAK_RATE = 2e-3;
+const MUON_RATE = 0.01;
+const MUON_DECAY = 0.02;
+const ADAMW_RATE = 3e-3;
 const WARM_UP_STEPS = 100;
 /** The opening share of the steps that is all drills, and the drills' share of the tokens after that. */
-const DRILLS_FIRST = 0.12;
+const DRILLS_FIRST = 0.1;
 const DRILLS_LATER = 0.05;
-const CHECK_EPISODES = 300;
+const CHECK_EPISODES = 600;
 
 export interface Pretraining {
   seed: number;
@@ -36,9 +40,9 @@ export interface Pocket {
   skills: Record<string, number>;
 }
 
-/** Warms up, holds, and falls to zero over the last half. */
-function learningRate(step: number, steps: number): number {
-  return PEAK_RATE * Math.min(1, step / WARM_UP_STEPS, (2 * (steps - step + 1)) / steps);
+/** The share of the full learning rate. It warms up, holds, and falls to zero over the last half. */
+function pace(step: number, steps: number): number {
+  return Math.min(1, step / WARM_UP_STEPS, (2 * (steps - step + 1)) / steps);
 }
 
 /** For each role, the probability of a right reply on fresh episodes. Where the choice is free, any choice is right. */
@@ -75,22 +79,28 @@ export async function pretrainPocket(
     open: async (name) => (files.has(name) ? fileOf(name, files.get(name)![0]) : undefined),
   });
   const curriculum = new Curriculum(tokenizer);
-  const config = decoderConfig('Pocket', POCKET_FILES['config.json']);
-  const engine = await Engine.load(backend, config, sourceOf(randomTensors(config, [seed, 'pocket'], 0.04)));
+  const engine = await Engine.load(
+    backend,
+    POCKET_CONFIG,
+    sourceOf(randomTensors(POCKET_CONFIG, [seed, 'pocket'], 0.04)),
+  );
   const weights = engine.fullCopy();
-  const optimiser = engine.optimiser(weights);
+  const projections = new Set(weights.layers.flatMap((layer) => LINEARS.map((name) => layer[name].weight)));
+  const muon = new Muon(
+    backend,
+    trainable(weights).filter((parameter) => projections.has(parameter)),
+  );
+  const adamw = new AdamW(
+    backend,
+    trainable(weights).filter((parameter) => !projections.has(parameter)),
+  );
 
   for (let step = 1; step <= steps; step++) {
     const drillShare = step <= DRILLS_FIRST * steps ? 1 : DRILLS_LATER;
     const batch = await curriculum.batch(new Random([seed, 'pocket batch', step]), BATCH_TOKENS, drillShare);
     const loss = await engine.forwardBackward(weights, batch, crossEntropy(batch));
-    const options = {
-      learningRate: learningRate(step, steps),
-      beta2: 0.98,
-      weightDecay: 0.1,
-      maxGradientNorm: 1,
-    };
-    await optimiser.step(loss, options);
+    await muon.step(MUON_RATE * pace(step, steps), MUON_DECAY);
+    await adamw.step(loss, { learningRate: ADAMW_RATE * pace(step, steps), beta2: 0.98 });
     onStep(step, loss);
   }
 

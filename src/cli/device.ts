@@ -1,0 +1,34 @@
+import type { Backend } from '../engine/backend';
+import type { DecoderConfig } from '../engine/config';
+import { Engine } from '../engine/engine';
+import type { Model } from '../models/model';
+import { chooseBackend, type BackendChoice, type Platform } from '../run/backends';
+import { findDawnGpu } from './dawn';
+import { withProgress } from './progress';
+import { nodeThreads } from './threads';
+
+/** The options of every command that computes. */
+export interface DeviceOptions {
+  backend: BackendChoice;
+  json?: boolean;
+}
+
+export const nodePlatform: Platform = {
+  threads: nodeThreads(),
+  findGpu: findDawnGpu,
+  gpuHint: 'On Linux it needs the Vulkan loader (libvulkan1) and a driver, which VK_ICD_FILENAMES can name.',
+};
+
+export async function openBackend(
+  { backend: choice, json }: DeviceOptions,
+  config: DecoderConfig,
+): Promise<Backend> {
+  const { backend, reason } = await chooseBackend(nodePlatform, choice, config);
+  if (!json) console.log(`Backend: ${backend.name} (${backend.description}). ${reason}`);
+  return backend;
+}
+
+export async function openEngine(options: DeviceOptions, { config, weights }: Model): Promise<Engine> {
+  const backend = await openBackend(options, config);
+  return withProgress('Loading', 1, ({ update }) => Engine.load(backend, config, weights, update));
+}

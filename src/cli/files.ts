@@ -1,0 +1,102 @@
+/** The file system, with its errors turned into refusals that name the file. */
+import { constants } from 'node:fs';
+import { access, open, readFile, rename, rm, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import type { ModelFile, ModelFolder } from '../models/folder';
+import { messageOf, Refusal } from '../trace/refusal';
+
+const MAX_INPUT_BYTES = 256 * 2 ** 20;
+
+const CAUSES: Record<string, string> = {
+  ENOENT: 'there is no such file or folder',
+  ENOTDIR: 'part of that path is not a folder',
+  EISDIR: 'it is a folder, not a file',
+  EACCES: 'permission is denied',
+  EROFS: 'the disk is read-only',
+  ENOSPC: 'the disk is full',
+};
+
+export async function onFile<T>(path: string, action: () => Promise<T>): Promise<T> {
+  try {
+    return await action();
+  } catch (error) {
+    const { code, syscall } = error as NodeJS.ErrnoException;
+    throw code && syscall ? new Refusal(`${path}: ${CAUSES[code] ?? messageOf(error)}.`) : error;
+  }
+}
+
+export async function kindOf(path: string): Promise<'file' | 'folder' | undefined> {
+  const stats = await stat(path).catch(() => undefined);
+  return stats && (stats.isDirectory() ? 'folder' : 'file');
+}
+
+export async function diskFile(path: string): Promise<ModelFile> {
+  const { size } = await onFile(path, () => stat(path));
+  const read = async (offset: number, length: number): Promise<Uint8Array> => {
+    const handle = await open(path);
+    try {
+      const { buffer, bytesRead } = await handle.read(new Uint8Array(length), 0, length, offset);
+      if (bytesRead < length) throw new Refusal(`${path}: the file is cut short.`);
+      return buffer;
+    } finally {
+      await handle.close();
+    }
+  };
+  return { path, size, read: (offset, length) => onFile(path, () => read(offset, length)) };
+}
+
+export function diskFolder(path: string): ModelFolder {
+  return {
+    path,
+    open: async (name) => ((await kindOf(join(path, name))) ? diskFile(join(path, name)) : undefined),
+  };
+}
+
+/** A user's text file, or standard input for `-`. UTF-16 is what Windows PowerShell writes. */
+export async function readInput(path: string): Promise<string> {
+  if (path !== '-' && (await diskFile(path)).size > MAX_INPUT_BYTES) {
+    throw new Refusal(`${path}: it is larger than the limit of 256 MiB. Split it.`);
+  }
+  const bytes = await onFile(path, () => (path === '-' ? buffer(process.stdin) : readFile(path)));
+  const mark = bytes.subarray(0, 2).toString('hex');
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new Refusal(`${path}: it is not ${encoding.toUpperCase()} text. Save it as UTF-8.`);
+  }
+}
+
+/** The lines that are not blank, each with its place for messages. */
+export function numberedLines(path: string, text: string): { place: string; line: string }[] {
+  return text
+    .split(/\r\n?|\n/)
+    .flatMap((line, index) => (line.trim() ? [{ place: `${path}, line ${index + 1}`, line }] : []));
+}
+
+/** For refusing before a long run rather than after it. */
+export async function checkWritable(path: string): Promise<void> {
+  if ((await kindOf(path)) === 'folder') throw new Refusal(`${path}: ${CAUSES.EISDIR}.`);
+  await onFile(dirname(path), () => access(`${dirname(path)}/`, constants.W_OK));
+}
+
+/** Whatever goes wrong, `path` holds either what it held before or all of `parts`. */
+export async function writeAtomically(
+  path: string,
+  parts: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+): Promise<void> {
+  const draft = `${path}.${process.pid}.partial`;
+  await onFile(path, async () => {
+    const handle = await open(draft, 'w');
+    try {
+      for await (const part of parts) await handle.writeFile(part);
+      await handle.sync();
+      await handle.close();
+      await rename(draft, path);
+    } finally {
+      await handle.close();
+      await rm(draft, { force: true });
+    }
+  });
+}

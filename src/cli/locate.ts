@@ -1,0 +1,31 @@
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { openModel, type Model } from '../models/model';
+import { Refusal } from '../trace/refusal';
+import { diskFolder, kindOf } from './files';
+import { hubFolder } from './hub';
+
+export const POCKET = 'pocket';
+
+const POCKET_FOLDER = fileURLToPath(new URL('../../public/models/pocket', import.meta.url));
+const HUB_NAME = /^\w[\w.-]*\/\w[\w.-]*$/;
+
+export interface LocatedModel {
+  model: Model;
+  /** Finds the same model again from any working folder. */
+  name: string;
+}
+
+/** Opens the embedded model, a folder, or a model on the Hub. */
+export async function locateModel(name = POCKET): Promise<LocatedModel> {
+  if (name === POCKET) return { name, model: await openModel(diskFolder(POCKET_FOLDER)) };
+  const kind = await kindOf(name);
+  if (kind === 'folder') return { name: resolve(name), model: await openModel(diskFolder(name)) };
+  if (kind === 'file')
+    throw new Refusal(`${name}: a model is a folder, with config.json in it, and this is a file.`);
+  // A mistyped path into a folder that exists should not be sent to the Hub.
+  if (!HUB_NAME.test(name) || (await kindOf(name.split('/')[0]))) {
+    throw new Refusal(`${name}: there is no such model folder. A Hub name looks like Qwen/Qwen3-0.6B.`);
+  }
+  return { name, model: await openModel(await hubFolder(name)) };
+}

@@ -1,0 +1,25 @@
+import { CommanderError } from 'commander';
+import { Refusal } from '../trace/refusal';
+import { createProgram } from './program';
+
+const REFUSED = 2;
+
+// A reader such as `head` may close the pipe early, and that is not a failure.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+  process.exit(0);
+});
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  if (error instanceof Refusal) console.error(`tessera: ${error.message}`);
+  else if (!(error instanceof CommanderError)) throw error;
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : REFUSED;
+}
+
+// Dawn would keep the process alive, so it is ended once its output has been taken.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write('', done))),
+);
+process.exit();

@@ -1,0 +1,34 @@
+import { z } from 'zod';
+import { parseJson } from '../models/folder';
+import { Refusal } from '../trace/refusal';
+import type { Question } from '../worlds/questions';
+import { numberedLines, readInput } from './files';
+
+/** They are stored in the run file's header, which has a limit of its own. */
+const MAX_CHARACTERS = 20_000_000;
+
+const answer = z.union([z.string().trim().min(1), z.number().transform(String)]);
+const answers = z.union(
+  [answer.transform((one) => [one]), z.array(answer).min(1)],
+  'expected text, a number or a list of them',
+);
+const rowSchema = z
+  .object({
+    question: z.string().trim().min(1, 'it is empty'),
+    answer: answers.optional(),
+    answers: answers.optional(),
+  })
+  .transform((row): Question => ({
+    question: row.question,
+    answers: [...(row.answer ?? []), ...(row.answers ?? [])],
+  }))
+  .refine((row) => row.answers.length > 0, 'answer is missing');
+
+/** Reads rows of `question` and `answer` (or `answers`), as JSON Lines or as one JSON array. */
+export async function readQuestions(path: string): Promise<Question[]> {
+  const text = await readInput(path);
+  if (text.length > MAX_CHARACTERS)
+    throw new Refusal(`${path}: it is past the limit of 20 million characters.`);
+  if (text.trimStart().startsWith('[')) return parseJson(path, text, z.array(rowSchema));
+  return numberedLines(path, text).map(({ place, line }) => parseJson(place, line, rowSchema));
+}

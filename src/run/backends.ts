@@ -1,0 +1,127 @@
+/** Picks a backend, and says why. */
+import type { Backend, BackendName } from '../engine/backend';
+import type { DecoderConfig } from '../engine/config';
+import { Engine } from '../engine/engine';
+import { allPlans, decoderPlan } from '../engine/layout';
+import { sourceOf } from '../engine/tensors';
+import { agrees, createTrial, disagreement, engineOutcome, TRIAL_CONFIGS } from '../engine/trial';
+import { createWasmBackend } from '../engine/wasm/backend';
+import type { Threads } from '../engine/wasm/threads';
+import { createWebGpuBackend } from '../engine/webgpu/backend';
+import { randomTensors } from '../engine/weights';
+import { messageOf, Refusal } from '../trace/refusal';
+import { range, sum } from '../trace/statistics';
+
+export const BACKEND_CHOICES = ['auto', 'webgpu', 'wasm'] as const;
+export type BackendChoice = BackendName | 'auto';
+
+export interface FoundGpu {
+  name: string;
+  /** A CPU imitating a GPU. */
+  software: boolean;
+  /** A fresh adapter each time, since one gives only one device. */
+  requestAdapter(): Promise<GPUAdapter>;
+}
+
+/** What the page or the command line has to compute with. */
+export interface Platform {
+  threads?: Threads;
+  /** With `insist`, it may go further to find one. */
+  findGpu(insist: boolean): Promise<FoundGpu | undefined>;
+  /** What to do about having no adapter. */
+  gpuHint: string;
+}
+
+export interface ChosenBackend {
+  backend: Backend;
+  reason: string;
+}
+
+/** Below this many parameters, waiting for each token to come back can outweigh a GPU's speed. */
+const SMALL_MODEL = 5e6;
+/** The GPU keeps the job unless Wasm wins clearly, so that noise seldom changes the choice. */
+const CLEAR_WIN = 1.3;
+
+/** The time to sample a batch like a rollout's, on random weights of this shape. */
+async function samplingMs(backend: Backend, config: DecoderConfig): Promise<number> {
+  const engine = await Engine.load(backend, config, sourceOf(randomTensors(config, ['timing'], 0.02)));
+  const length = Math.min(24, config.contextLength - 1);
+  const requests = range(32).map((index) => {
+    return {
+      prompt: range(length).map((at) => (index + at) % config.vocabulary),
+      maxTokens: 5,
+      key: [index],
+    };
+  });
+  const times: number[] = [];
+  for (let round = 0; round < 4; round++) {
+    const started = performance.now();
+    await engine.sample(engine.base, requests, { ...engine.plain, stopIds: [] });
+    times.push(performance.now() - started);
+  }
+  engine.release();
+  return Math.min(...times);
+}
+
+/** Why the GPU's kernels cannot be trusted, if they cannot. */
+async function faultOf(webGpu: Backend, wasm: Backend): Promise<string | undefined> {
+  const trial = createTrial(TRIAL_CONFIGS.Qwen3, 'full');
+  const gap = disagreement(await engineOutcome(webGpu, trial), await engineOutcome(wasm, trial));
+  return agrees(gap)
+    ? undefined
+    : `its results differ from Wasm's by ${Math.max(gap.logprob, gap.gradient).toPrecision(2)}`;
+}
+
+async function whyWasmIsFaster(
+  webGpu: Backend,
+  wasm: Backend,
+  config: DecoderConfig,
+): Promise<string | undefined> {
+  if (sum(allPlans(decoderPlan(config)).map(({ rows, cols }) => rows * cols)) > SMALL_MODEL) return undefined;
+  const ratio = (await samplingMs(webGpu, config)) / (await samplingMs(wasm, config));
+  return ratio > CLEAR_WIN ? `for a model this small Wasm timed ${ratio.toFixed(1)}× as fast` : undefined;
+}
+
+export async function chooseBackend(
+  platform: Platform,
+  choice: BackendChoice,
+  config: DecoderConfig,
+): Promise<ChosenBackend> {
+  const openWasm = (): Promise<Backend> => createWasmBackend({ threads: platform.threads });
+  if (choice === 'wasm') return { backend: await openWasm(), reason: 'You chose it.' };
+
+  const insist = choice === 'webgpu';
+  const gpu = await platform.findGpu(insist);
+  if (!gpu && insist) throw new Refusal(`the backend webgpu has no adapter here. ${platform.gpuHint}`);
+  if (!gpu) return { backend: await openWasm(), reason: 'WebGPU has no adapter here.' };
+  if (gpu.software && insist) {
+    return {
+      backend: await createWebGpuBackend(await gpu.requestAdapter()),
+      reason: 'You chose it. This adapter is software, and slow.',
+    };
+  }
+  const wasm = await openWasm();
+  if (gpu.software)
+    return { backend: wasm, reason: `The WebGPU adapter is software (${gpu.name}), and Wasm is faster.` };
+
+  let webGpu: Backend | undefined;
+  let objection: string | undefined;
+  try {
+    webGpu = await createWebGpuBackend(await gpu.requestAdapter());
+    objection =
+      (await faultOf(webGpu, wasm)) ?? (insist ? undefined : await whyWasmIsFaster(webGpu, wasm, config));
+  } catch (error) {
+    objection = `it failed to start (${messageOf(error)})`;
+  }
+  if (webGpu && !objection) {
+    wasm.dispose();
+    return {
+      backend: webGpu,
+      reason: `${insist ? 'You chose it' : 'There is a GPU'}, and its results agree with Wasm's.`,
+    };
+  }
+  webGpu?.dispose();
+  if (!insist) return { backend: wasm, reason: `There is a GPU (${gpu.name}), but ${objection}.` };
+  wasm.dispose();
+  throw new Refusal(`the backend webgpu cannot use ${gpu.name}: ${objection}. Use wasm.`);
+}

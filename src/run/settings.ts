@@ -1,0 +1,137 @@
+/** Every setting of a run, with its limits and its line of help. The page and the command line both read this table. */
+import { closest } from 'fastest-levenshtein';
+import { z } from 'zod';
+import { ESTIMATORS, type EstimatorName } from '../credit/estimators';
+import { Refusal } from '../trace/refusal';
+
+export type Control =
+  | { kind: 'number'; whole: boolean; min: number; max: number }
+  | { kind: 'choice'; options: readonly string[] }
+  | { kind: 'flag' };
+
+export interface Setting<T = unknown> {
+  label: string;
+  help: string;
+  control: Control;
+  /** What it takes, in words. */
+  expects: string;
+  schema: z.ZodType<T>;
+}
+
+function whole(label: string, min: number, max: number, help: string): Setting<number> {
+  const expects = `a whole number from ${min} to ${max}`;
+  return {
+    label,
+    help,
+    expects,
+    control: { kind: 'number', whole: true, min, max },
+    schema: z.int().min(min).max(max),
+  };
+}
+
+function real(label: string, min: number, max: number, help: string): Setting<number> {
+  const expects = `a number from ${min} to ${max}`;
+  return {
+    label,
+    help,
+    expects,
+    control: { kind: 'number', whole: false, min, max },
+    schema: z.number().min(min).max(max),
+  };
+}
+
+function choice<const T extends string>(label: string, options: readonly T[], help: string): Setting<T> {
+  return {
+    label,
+    help,
+    expects: `one of: ${options.join(', ')}`,
+    control: { kind: 'choice', options },
+    schema: z.enum(options),
+  };
+}
+
+function flag(label: string, help: string): Setting<boolean> {
+  return { label, help, expects: 'true or false', control: { kind: 'flag' }, schema: z.boolean() };
+}
+
+// prettier-ignore
+export const SETTINGS = {
+  seed: whole('Seed', 0, 2 ** 32 - 1,
+    "Draws the world's secret, the tasks and every sample."),
+  steps: whole('Steps', 0, 100_000,
+    'The step at which the run stops.'),
+  'rollout.tasks': whole('Tasks a step', 1, 128,
+    'Each task makes one group.'),
+  'rollout.groupSize': whole('Group size', 2, 64,
+    'Rollouts of one task. An advantage compares them, so it needs at least two.'),
+  'rollout.temperature': real('Temperature', 0.05, 4,
+    'Higher explores more. Frozen roles are always greedy.'),
+  'rollout.maxTurns': whole('Turn limit', 1, 10,
+    'Planner turns before the generator has to answer.'),
+  'rollout.maxTokens': whole('Tokens a reply', 1, 4096,
+    'A longer reply is cut off.'),
+  'credit.estimator': choice('Estimator', Object.keys(ESTIMATORS) as EstimatorName[],
+    'How rewards become an advantage for each session.'),
+  'credit.shuffleRewards': flag('Shuffle rewards',
+    'A control: credit goes to the wrong rollouts, so nothing should be learnt.'),
+  'train.learningRate': real('Learning rate', 0, 1,
+    "AdamW's step size. Too high, and the model forgets its own formats."),
+  'train.mode': choice('What trains', ['full', 'lora'],
+    'Every weight, or a small LoRA adapter on the frozen model.'),
+  'train.loraRank': whole('LoRA rank', 1, 256,
+    "The adapter's inner width."),
+  'train.loraAlpha': real('LoRA alpha', 0.01, 1024,
+    "The adapter's output is scaled by alpha / rank."),
+  'train.updates': whole('Updates a batch', 1, 16,
+    'Optimiser steps on each batch. At 1 the clip never fires.'),
+  'train.clipLow': real('Clip below', 0, 1,
+    "How far a token's probability ratio may fall before it stops being pushed."),
+  'train.clipHigh': real('Clip above', 0, 10,
+    "How far a token's probability ratio may rise before it stops being pushed."),
+  'train.kl': real('KL weight', 0, 10,
+    'The pull back towards the untrained model.'),
+  'train.maxGradientNorm': real('Gradient limit', 0.001, 1000,
+    'A longer gradient is scaled down to this length.'),
+  'train.weightDecay': real('Weight decay', 0, 1,
+    'Shrinks the matrices a little at each update.'),
+  'eval.every': whole('Evaluate every', 1, 100_000,
+    'Steps between measurements of held-out success.'),
+  'eval.tasks': whole('Held-out tasks', 1, 10_000,
+    'The same tasks each time, and never trained on.'),
+};
+
+export type SettingKey = keyof typeof SETTINGS;
+export type Settings = { [Key in SettingKey]: z.infer<(typeof SETTINGS)[Key]['schema']> };
+
+/** The nearest of `names`, also counting the part after a dot, so that `groupSize` finds `rollout.groupSize`. */
+export function nearest(name: string, names: readonly string[]): string {
+  const spellings = new Map(
+    names.flatMap((each) => [each, each.split('.').at(-1)!].map((s) => [s.toLowerCase(), each])),
+  );
+  return spellings.get(closest(name.toLowerCase(), [...spellings.keys()]))!;
+}
+
+function settingOf(key: string): Setting {
+  if (Object.hasOwn(SETTINGS, key)) return SETTINGS[key as SettingKey];
+  throw new Refusal(`there is no setting "${key}". Did you mean ${nearest(key, Object.keys(SETTINGS))}?`);
+}
+
+export function checkSettings(given: Record<string, unknown>): Partial<Settings> {
+  for (const [key, value] of Object.entries(given)) {
+    const { schema, expects, help } = settingOf(key);
+    if (!schema.safeParse(value).success) {
+      throw new Refusal(`the setting ${key} must be ${expects}, not ${JSON.stringify(value)}. ${help}`);
+    }
+  }
+  return given;
+}
+
+/** Reads one setting from text, as typed in a field or after `--set`. */
+export function parseSetting(key: string, text: string): Partial<Settings> {
+  const { kind } = settingOf(key).control;
+  const trimmed = text.trim();
+  let value: unknown = trimmed;
+  if (kind === 'flag' && /^(true|false)$/i.test(trimmed)) value = trimmed.toLowerCase() === 'true';
+  if (kind === 'number' && trimmed && Number.isFinite(Number(trimmed))) value = Number(trimmed);
+  return checkSettings({ [key]: value });
+}

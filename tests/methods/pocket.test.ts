@@ -1,0 +1,55 @@
+import { expect, test } from 'vitest';
+import { atlasEpisode } from '../../src/agents/demonstrations';
+import { POCKET_FILES } from '../../src/methods/pocket/blueprint';
+import { Curriculum } from '../../src/methods/pocket/curriculum';
+import { measureSkills, pretrainPocket } from '../../src/methods/pocket/pretrain';
+import { Random } from '../../src/trace/random';
+import { sum } from '../../src/trace/statistics';
+import { useBackend } from '../support/backends';
+import { load, readJsonFile, startRun } from '../support/fixtures';
+
+const backend = useBackend();
+
+test('the shipped Pocket has the config and tokenizer of the blueprint', () => {
+  for (const [name, json] of Object.entries(POCKET_FILES))
+    expect(readJsonFile(`public/models/pocket/${name}`)).toEqual(json);
+});
+
+test('it plays every role', async () => {
+  const { engine, model } = await load(backend());
+  const skills = await measureSkills(engine, engine.base, new Curriculum(model.tokenizer));
+  expect(Object.keys(skills).sort()).toEqual(['answerer', 'executor', 'generator', 'planner', 'verifier']);
+  for (const [role, skill] of Object.entries(skills)) expect(skill, role).toBeGreaterThan(0.95);
+});
+
+test('it has no favourite source for any relation', async () => {
+  const { choices } = await (await startRun(backend(), 'flow-grpo', { 'eval.tasks': 480 })).evaluate();
+  for (const row of choices)
+    for (const count of row) expect(Math.abs(count / sum(row) - 1 / 3)).toBeLessThan(0.1);
+});
+
+test('the demonstrations use only words that are single tokens', async () => {
+  const { tokenizer } = (await load(backend())).model;
+  const random = new Random(['words']);
+  const bytes = new Set<string>();
+  for (let episode = 0; episode < 100; episode++) {
+    for (const { prompt, reply } of await atlasEpisode(random)) {
+      for (const id of tokenizer.encode(prompt + reply)) if (id <= 256) bytes.add(tokenizer.piece(id));
+    }
+  }
+  expect(bytes).toEqual(new Set(['?', '\n']));
+});
+
+test('pretraining lowers the loss, and the same seed writes the same file', async () => {
+  const losses: number[] = [];
+  const build = async () => {
+    const { files } = await pretrainPocket(backend(), {
+      seed: 1,
+      steps: 12,
+      onStep: (_step, loss) => losses.push(loss),
+    });
+    return Buffer.concat(files.get('model.safetensors')!);
+  };
+  expect((await build()).equals(await build())).toBe(true);
+  expect(losses[11]).toBeLessThan(losses[1] - 0.3);
+});
