@@ -1,0 +1,32 @@
+import type { ReactNode } from 'react';
+import { ChoiceGridPanel } from './panels/ChoiceGridPanel';
+import { Curves } from './panels/Curves';
+import { GroupView } from './panels/GroupView';
+import { Header } from './panels/Header';
+import { Inspector } from './panels/Inspector';
+import { Lesson } from './panels/Lesson';
+import { MemoryBoard } from './panels/MemoryBoard';
+import { SettingsPanel } from './panels/SettingsPanel';
+import { Timeline } from './panels/Timeline';
+
+export function App(): ReactNode {
+  return (
+    <div className="app">
+      <Header />
+      <aside className="sidebar">
+        <Lesson />
+        <SettingsPanel />
+      </aside>
+      <main className="stage">
+        <Curves />
+        <ChoiceGridPanel />
+        <div className="rollouts">
+          <GroupView />
+          <MemoryBoard />
+        </div>
+        <Inspector />
+        <Timeline />
+      </main>
+    </div>
+  );
+}

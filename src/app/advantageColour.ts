@@ -1,0 +1,12 @@
+import type { CSSProperties } from 'react';
+
+/** The scale is full at this size of advantage. A lone success in a group of eight gets 2.65. */
+export const FULL_ADVANTAGE = 2;
+
+/** Blue for a session that is pushed up, orange for one that is pushed down. It is used for nothing else. */
+export function advantageColour(advantage: number): CSSProperties {
+  if (advantage === 0) return { background: 'var(--neutral)' };
+  const strength = 18 + 82 * Math.min(1, Math.abs(advantage) / FULL_ADVANTAGE);
+  const hue = advantage > 0 ? 'var(--up)' : 'var(--down)';
+  return { background: `color-mix(in oklab, ${hue} ${strength.toFixed(0)}%, var(--panel))` };
+}

@@ -1,0 +1,23 @@
+/** How numbers are written on the page. A true minus sign keeps columns of signed numbers aligned. */
+
+export function signed(value: number, digits = 2): string {
+  const size = Math.abs(value).toFixed(digits);
+  if (Number(size) === 0) return size;
+  return `${value < 0 ? '−' : '+'}${size}`;
+}
+
+export function percent(share: number): string {
+  return `${Math.round(100 * share)}%`;
+}
+
+export function compact(value: number): string {
+  return new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 2 })
+    .format(value)
+    .toLowerCase();
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export const BACKEND_LABELS = { auto: 'Auto', webgpu: 'WebGPU', wasm: 'Wasm' };

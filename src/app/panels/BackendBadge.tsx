@@ -1,0 +1,52 @@
+import type { ReactNode } from 'react';
+import { BACKEND_CHOICES } from '../../run/backends';
+import { sum } from '../../trace/statistics';
+import { BACKEND_LABELS, compact } from '../format';
+import { chooseBackend } from '../state/controller';
+import { useRun, type RunState } from '../state/runStore';
+
+function tokensPerSecond({ traces }: RunState): number {
+  const recent = traces.filter(({ metrics }) => metrics.step > 0).slice(-5);
+  return sum(recent.map(({ metrics }) => metrics.tokens)) / sum(recent.map(({ seconds }) => seconds)) || 0;
+}
+
+/** Which backend is at work, and why. */
+export function BackendBadge(): ReactNode {
+  const device = useRun((run) => run.device);
+  const failed = useRun((run) => run.status === 'failed');
+  const choice = useRun((run) => run.backendChoice);
+  const rate = useRun(tokensPerSecond);
+  return (
+    <>
+      <button className="badge" popoverTarget="backend" data-testid="badge" title={device?.reason}>
+        <b>{device ? BACKEND_LABELS[device.backend] : failed ? 'Stopped' : 'Starting…'}</b>
+        {device && <span>{rate ? `${compact(rate)} tok/s` : device.reason}</span>}
+      </button>
+      <div id="backend" popover="auto" className="popover">
+        {device && (
+          <p>
+            <b>
+              {BACKEND_LABELS[device.backend]}: {device.description}.
+            </b>{' '}
+            {device.reason}
+          </p>
+        )}
+        <div className="segments" role="group" aria-label="Backend">
+          {BACKEND_CHOICES.map((each) => (
+            <button
+              key={each}
+              aria-pressed={each === choice}
+              onClick={() => each !== choice && chooseBackend(each)}
+            >
+              {BACKEND_LABELS[each]}
+            </button>
+          ))}
+        </div>
+        <p className="note">
+          A change starts the run again. The rate is the tokens in a step’s sessions, prompts included, over
+          the whole step’s time.
+        </p>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,65 @@
+import type { ReactNode } from 'react';
+import { RECIPES } from '../../run/recipes';
+import { sum } from '../../trace/statistics';
+import { percent } from '../format';
+import { useRun } from '../state/runStore';
+import { useView } from '../state/viewStore';
+
+/** What was learnt: how often each choice was made on the held-out tasks, beside the right one. */
+export function ChoiceGridPanel(): ReactNode {
+  const grid = useRun((run) => run.grid);
+  const [role] = RECIPES[useRun((run) => run.recipe)].workflow.trainedRoles;
+  const upTo = useView((view) => (view.following ? Infinity : (view.trace?.metrics.step ?? 0)));
+  const evaluation = useRun((run) => run.evaluations.findLast(({ step }) => step <= upTo));
+  const roomy = grid !== undefined && grid.columns.length <= 4;
+  return (
+    <section className="panel choices" aria-label="Choices">
+      <div className="panel-head">
+        <h2>What the {role} chooses</h2>
+        <span className="note">{evaluation ? `held out, step ${evaluation.step}` : 'measuring…'}</span>
+      </div>
+      {grid && (
+        <table className={roomy ? '' : 'dense'}>
+          <thead>
+            <tr>
+              <th scope="col">{grid.rowKind}</th>
+              {grid.columns.map((column) => (
+                <th key={column} scope="col">
+                  {column}
+                </th>
+              ))}
+              <th scope="col">truth</th>
+            </tr>
+          </thead>
+          <tbody>
+            {grid.rows.map((row, r) => {
+              const counts = evaluation?.choices[r] ?? [];
+              const total = sum(counts);
+              return (
+                <tr key={row}>
+                  <th scope="row">{row}</th>
+                  {grid.columns.map((column, c) => {
+                    const share = total ? counts[c] / total : 0;
+                    return (
+                      <td
+                        key={column}
+                        className={`share ${c === grid.truth[r] ? 'true' : ''} ${share > 0.6 ? 'strong' : ''}`}
+                        style={{
+                          background: `color-mix(in oklab, var(--ink) ${(3 + 80 * share).toFixed(0)}%, var(--panel))`,
+                        }}
+                        title={`${grid.rowKind} ${row}, ${grid.columnKind} ${column}: ${counts[c] ?? 0} of ${total} choices`}
+                      >
+                        {total > 0 && (roomy ? percent(share) : Math.round(100 * share) || '')}
+                      </td>
+                    );
+                  })}
+                  <td className="truth">{grid.columns[grid.truth[r]]}</td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      )}
+    </section>
+  );
+}

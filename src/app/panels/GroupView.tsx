@@ -1,0 +1,151 @@
+import type { ReactNode } from 'react';
+import type { GroupReport, SessionReport } from '../../methods/report';
+import { sampledPositions, type Session } from '../../trace/records';
+import { mean, sum } from '../../trace/statistics';
+import { advantageColour, FULL_ADVANTAGE } from '../advantageColour';
+import { signed } from '../format';
+import { showTrace, useGroup, useView } from '../state/viewStore';
+import { Outcome } from './Outcome';
+import { SessionButton } from './SessionButton';
+
+/** A row is at least this many tokens wide, so that a short rollout's tiles stay tiles. */
+const NARROWEST_ROW = 12;
+
+const writtenTokens = (session: Session): number => sampledPositions(session).length;
+
+/** The telling word of a session: what a trained role chose, or what a call returned. */
+function captionOf({ role, trained, turns }: Session): string {
+  const { text, toolCall } = turns.at(-1)!;
+  if (toolCall) return toolCall.failed ? 'error' : toolCall.result;
+  return trained ? text.trim().split(/\s+/).at(-1)! : role.charAt(0).toUpperCase();
+}
+
+interface TileProps {
+  session: Session;
+  rollout: number;
+  report?: SessionReport;
+  rowTokens: number;
+}
+
+function Tile({ session, rollout, report, rowTokens }: TileProps): ReactNode {
+  const advantage = report?.credit?.advantage;
+  const credit =
+    advantage === undefined ? (session.trained ? 'unscored' : 'frozen') : `advantage ${signed(advantage)}`;
+  const label = `Rollout ${rollout + 1}, ${session.path}, ${credit}: ${session.turns.at(-1)!.text.trim()}`;
+  return (
+    <SessionButton
+      place={{ rollout, path: session.path }}
+      className={`tile ${session.trained ? 'trained' : ''}`}
+      data-role={session.role}
+      data-advantage={advantage}
+      style={{
+        width: `${(100 * writtenTokens(session)) / rowTokens}%`,
+        ...(advantage !== undefined && advantageColour(advantage)),
+      }}
+      aria-label={label}
+      title={label}
+    >
+      {captionOf(session)}
+    </SessionButton>
+  );
+}
+
+function Row({
+  group,
+  index,
+  rowTokens,
+}: {
+  group: GroupReport;
+  index: number;
+  rowTokens: number;
+}): ReactNode {
+  const current = useView((view) => view.selected.rollout === index);
+  const rollout = group.rollouts[index];
+  const reports = group.reports[index];
+  const advantages = Object.values(reports).flatMap(({ credit }) => credit?.advantage ?? []);
+  return (
+    <li className={current ? 'current' : ''}>
+      <span className="note figure">{index + 1}</span>
+      <div className="tiles">
+        {rollout.sessions.map((session) => (
+          <Tile
+            key={session.path}
+            session={session}
+            rollout={index}
+            report={reports[session.path]}
+            rowTokens={rowTokens}
+          />
+        ))}
+      </div>
+      <Outcome rollout={rollout} />
+      <b className="figure">{advantages.length ? signed(mean(advantages)) : '–'}</b>
+    </li>
+  );
+}
+
+function GroupTabs(): ReactNode {
+  const trace = useView((view) => view.trace);
+  const shown = useView((view) => view.group);
+  return (
+    <div className="segments group-tabs" role="group" aria-label="The step's groups">
+      {trace?.groups.map(({ task, rollouts, hasSignal }, index) => {
+        const score = `${rollouts.filter(({ reward }) => reward?.success).length}/${rollouts.length}`;
+        return (
+          <button
+            key={index}
+            className={hasSignal ? 'signal' : ''}
+            aria-pressed={index === shown}
+            title={`${task.question} ${score} right, ${hasSignal ? 'with' : 'no'} signal`}
+            onClick={() => showTrace(trace, false, index)}
+          >
+            {score}
+          </button>
+        );
+      })}
+    </div>
+  );
+}
+
+/** A row for each rollout and a tile for each session, coloured by its advantage. */
+export function GroupView(): ReactNode {
+  const group = useGroup();
+  if (!group) {
+    return (
+      <section className="panel group" aria-label="Group">
+        <p className="note">Sampling the first group…</p>
+      </section>
+    );
+  }
+  const rowTokens = Math.max(
+    NARROWEST_ROW,
+    ...group.rollouts.map(({ sessions }) => sum(sessions.map(writtenTokens))),
+  );
+  return (
+    <section className="panel group" aria-label="Group">
+      <div className="panel-head">
+        <h2 className="question">{group.task.question}</h2>
+        <span className="note">
+          Answer: <b>{group.task.answer}</b>
+        </span>
+      </div>
+      <ol className="rows">
+        {group.rollouts.map((_, index) => (
+          <Row key={index} group={group} index={index} rowTokens={rowTokens} />
+        ))}
+      </ol>
+      <div className="group-foot">
+        <GroupTabs />
+        <span
+          className="note legend"
+          title="A tile is a session, as wide as the tokens it wrote. Outlined tiles are frozen roles."
+        >
+          advantage {signed(-FULL_ADVANTAGE, 0)}
+          {[-1, -0.5, 0, 0.5, 1].map((share) => (
+            <i key={share} style={advantageColour(share * FULL_ADVANTAGE)} />
+          ))}
+          {signed(FULL_ADVANTAGE, 0)}
+        </span>
+      </div>
+    </section>
+  );
+}

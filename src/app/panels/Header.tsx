@@ -1,0 +1,87 @@
+import { Pause, Play, RotateCcw, StepForward, SunMoon } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { RECIPES, type RecipeName } from '../../run/recipes';
+import { chooseRecipe, pause, play, reset, step } from '../state/controller';
+import { isFinished, useRun } from '../state/runStore';
+import { FULL_SPEED, useView } from '../state/viewStore';
+import { BackendBadge } from './BackendBadge';
+import { DeviceCheck } from './DeviceCheck';
+
+function Transport(): ReactNode {
+  const status = useRun((run) => run.status);
+  const finished = useRun(isFinished);
+  const taken = useRun((run) => run.steps.length);
+  const last = useRun((run) => run.settings.steps);
+  const speed = useView((view) => view.speed);
+  const playing = status === 'playing';
+  const stuck = finished || status === 'loading' || status === 'failed';
+  return (
+    <div className="transport" data-status={status}>
+      <button className="icon" onClick={reset} aria-label="Reset" title="Start again from step 0">
+        <RotateCcw size={16} />
+      </button>
+      <button className="primary" onClick={playing ? pause : play} disabled={!playing && stuck}>
+        {playing ? <Pause size={15} fill="currentColor" /> : <Play size={15} fill="currentColor" />}
+        {playing ? 'Pause' : 'Play'}
+      </button>
+      <button
+        className="icon"
+        onClick={step}
+        disabled={stuck || status !== 'paused'}
+        aria-label="Step"
+        title="Take one step"
+      >
+        <StepForward size={16} />
+      </button>
+      <span className="step-count">
+        step <b data-testid="step">{taken}</b> / {last}
+      </span>
+      <label className="speed" title="Below full speed, each step waits for its replay on the memory board">
+        Speed
+        <input
+          type="range"
+          max={FULL_SPEED}
+          value={speed}
+          onChange={(event) => useView.setState({ speed: event.target.valueAsNumber })}
+        />
+      </label>
+    </div>
+  );
+}
+
+function flipTheme(): void {
+  const { style } = document.documentElement;
+  const dark = style.colorScheme
+    ? style.colorScheme === 'dark'
+    : matchMedia('(prefers-color-scheme: dark)').matches;
+  style.colorScheme = dark ? 'light' : 'dark';
+}
+
+export function Header(): ReactNode {
+  const recipe = useRun((run) => run.recipe);
+  return (
+    <header className="header">
+      <h1>
+        <img src="./icon.svg" alt="" width={20} height={20} />
+        Tessera
+      </h1>
+      <select
+        aria-label="Recipe"
+        value={recipe}
+        onChange={(event) => chooseRecipe(event.target.value as RecipeName)}
+      >
+        {Object.entries(RECIPES).map(([name, { title }]) => (
+          <option key={name} value={name}>
+            {title} · {name}
+          </option>
+        ))}
+      </select>
+      <Transport />
+      <BackendBadge />
+      <DeviceCheck />
+      <button className="icon" onClick={flipTheme} aria-label="Light or dark" title="Light or dark">
+        <SunMoon size={16} />
+      </button>
+    </header>
+  );
+}

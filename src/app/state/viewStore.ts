@@ -1,0 +1,75 @@
+/** What the panels are looking at. They all read this, so a selection lights the same thing in each. */
+import { create } from 'zustand';
+import type { GroupReport } from '../../methods/report';
+import { trainedSessions } from '../../trace/records';
+import type { ShownStep } from '../worker/trainer.worker';
+
+export interface Place {
+  rollout: number;
+  /** A session's path. */
+  path: string;
+}
+
+export interface ViewState {
+  trace?: ShownStep;
+  group: number;
+  selected: Place;
+  hovered?: Place;
+  /** Whether the view moves on to new steps as they arrive. */
+  following: boolean;
+  /** While the selected rollout is being replayed: the index of the session that has just spoken. */
+  replayAt?: number;
+  /** An index into `PACES`. */
+  speed: number;
+}
+
+/** Milliseconds a session in a replay. At the last pace, training does not wait for replays. */
+export const PACES = [900, 550, 320, 180, 180];
+export const FULL_SPEED = PACES.length - 1;
+
+export const useView = create<ViewState>(() => ({
+  group: 0,
+  selected: { rollout: 0, path: '' },
+  following: true,
+  speed: FULL_SPEED,
+}));
+
+/** Opens on the first trained session of a rollout that succeeded, if one did. */
+function openingPlace({ rollouts }: GroupReport): Place {
+  const rollout = Math.max(
+    0,
+    rollouts.findIndex(({ reward }) => reward?.success),
+  );
+  return { rollout, path: trainedSessions(rollouts[rollout])[0]?.path ?? '' };
+}
+
+/** The group with the most to see: one with signal, and among those the one whose successes took longest. */
+function openingGroup({ groups }: ShownStep): number {
+  const interest = groups.map(({ hasSignal, rollouts }) => {
+    const lengths = rollouts.filter(({ reward }) => reward?.success).map(({ sessions }) => sessions.length);
+    return (hasSignal ? 1000 : 0) + (lengths.length ? Math.min(...lengths) : 0);
+  });
+  return interest.indexOf(Math.max(...interest));
+}
+
+export function showTrace(trace: ShownStep, following: boolean, group = openingGroup(trace)): void {
+  const selected = openingPlace(trace.groups[group]);
+  useView.setState({ trace, following, group, selected, hovered: undefined, replayAt: undefined });
+}
+
+/** Choosing something holds the view still, while training goes on. */
+export function select(selected: Place): void {
+  useView.setState({ selected, following: false, replayAt: undefined });
+}
+
+export function hover(hovered?: Place): void {
+  useView.setState({ hovered });
+}
+
+export function samePlace(a: Place | undefined, b: Place): boolean {
+  return a?.rollout === b.rollout && a.path === b.path;
+}
+
+export function useGroup(): GroupReport | undefined {
+  return useView(({ trace, group }) => trace?.groups[group]);
+}

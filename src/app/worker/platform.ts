@@ -1,0 +1,47 @@
+/** What a web worker has to compute with. */
+import type { Threads } from '../../engine/wasm/threads';
+import { describeAdapter } from '../../engine/webgpu/backend';
+import type { FoundGpu, Platform } from '../../run/backends';
+import { Refusal } from '../../trace/refusal';
+
+function browserThreads(): Threads | undefined {
+  if (!crossOriginIsolated) return undefined;
+  return {
+    count: navigator.hardwareConcurrency,
+    spawn(source, message) {
+      const script = new Blob([`onmessage = ({ data }) => (${source})(data);`], { type: 'text/javascript' });
+      const address = URL.createObjectURL(script);
+      const worker = new Worker(address);
+      worker.postMessage(message);
+      return {
+        terminate() {
+          worker.terminate();
+          URL.revokeObjectURL(address);
+        },
+      };
+    },
+  };
+}
+
+async function findGpu(): Promise<FoundGpu | undefined> {
+  // A laptop hands out its integrated GPU unless asked.
+  const request = async (): Promise<GPUAdapter | null | undefined> =>
+    navigator.gpu?.requestAdapter({ powerPreference: 'high-performance' });
+  const found = await request();
+  if (!found) return undefined;
+  return {
+    ...describeAdapter(found.info),
+    async requestAdapter() {
+      const adapter = await request();
+      if (!adapter)
+        throw new Refusal('the WebGPU adapter has gone. Reload the page, or use the Wasm backend.');
+      return adapter;
+    },
+  };
+}
+
+export const browserPlatform: Platform = {
+  threads: browserThreads(),
+  findGpu,
+  gpuHint: 'Choose Auto or Wasm, or open the page in a browser with WebGPU.',
+};

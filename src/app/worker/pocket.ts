@@ -1,0 +1,26 @@
+import { POCKET_FILES } from '../../methods/pocket/blueprint';
+import { fileOf } from '../../models/folder';
+import { openModel, type Model } from '../../models/model';
+import { messageOf, Refusal } from '../../trace/refusal';
+
+/** Only these are asked for, since some hosts answer for a missing file with a web page. */
+const FILES = [...Object.keys(POCKET_FILES), 'model.safetensors'];
+
+async function fetchBytes(address: string): Promise<Uint8Array> {
+  try {
+    const response = await fetch(address);
+    if (!response.ok) throw new Error(`the server answered ${response.status}`);
+    return new Uint8Array(await response.arrayBuffer());
+  } catch (error) {
+    throw new Refusal(`${address} did not load: ${messageOf(error)}.`);
+  }
+}
+
+export function fetchPocket(siteAddress: string): Promise<Model> {
+  const path = new URL('models/pocket', siteAddress).href;
+  return openModel({
+    path,
+    open: async (name) =>
+      FILES.includes(name) ? fileOf(`${path}/${name}`, await fetchBytes(`${path}/${name}`)) : undefined,
+  });
+}
