@@ -1,4 +1,6 @@
 import type { ReactNode } from 'react';
+import { RECIPES } from '../run/recipes';
+import { BatchView } from './panels/BatchView';
 import { ChoiceGridPanel } from './panels/ChoiceGridPanel';
 import { Curves } from './panels/Curves';
 import { GroupView } from './panels/GroupView';
@@ -8,8 +10,10 @@ import { Lesson } from './panels/Lesson';
 import { MemoryBoard } from './panels/MemoryBoard';
 import { SettingsPanel } from './panels/SettingsPanel';
 import { Timeline } from './panels/Timeline';
+import { useRun } from './state/runStore';
 
 export function App(): ReactNode {
+  const hasMemory = useRun((run) => RECIPES[run.recipe].usesTools);
   return (
     <div className="app">
       <Header />
@@ -22,7 +26,7 @@ export function App(): ReactNode {
         <ChoiceGridPanel />
         <div className="rollouts">
           <GroupView />
-          <MemoryBoard />
+          {hasMemory ? <MemoryBoard /> : <BatchView />}
         </div>
         <Inspector />
         <Timeline />

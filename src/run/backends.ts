@@ -34,6 +34,7 @@ export interface Platform {
 
 export interface ChosenBackend {
   backend: Backend;
+  /** Its first sentence is short enough for a badge. */
   reason: string;
 }
 
@@ -102,7 +103,7 @@ export async function chooseBackend(
   }
   const wasm = await openWasm();
   if (gpu.software)
-    return { backend: wasm, reason: `The WebGPU adapter is software (${gpu.name}), and Wasm is faster.` };
+    return { backend: wasm, reason: `WebGPU is only software here. Wasm is faster than ${gpu.name}.` };
 
   let webGpu: Backend | undefined;
   let objection: string | undefined;
@@ -117,11 +118,12 @@ export async function chooseBackend(
     wasm.dispose();
     return {
       backend: webGpu,
-      reason: `${insist ? 'You chose it' : 'There is a GPU'}, and its results agree with Wasm's.`,
+      reason: `${insist ? 'You chose it' : 'There is a GPU'}. Its results agree with Wasm's.`,
     };
   }
   webGpu?.dispose();
-  if (!insist) return { backend: wasm, reason: `There is a GPU (${gpu.name}), but ${objection}.` };
+  if (!insist)
+    return { backend: wasm, reason: `The GPU was passed over. It is ${gpu.name}, and ${objection}.` };
   wasm.dispose();
   throw new Refusal(`the backend webgpu cannot use ${gpu.name}: ${objection}. Use wasm.`);
 }

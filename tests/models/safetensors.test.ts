@@ -16,9 +16,9 @@ const read = async (bytes: Uint8Array) =>
 
 test('what is written is read back', async () => {
   await fc.assert(
-    fc.asyncProperty(tensors, async (written) =>
-      expect(await read(Buffer.concat(encodeSafetensors(written)))).toEqual(written),
-    ),
+    fc.asyncProperty(tensors, async (written) => {
+      expect(await read(Buffer.concat(encodeSafetensors(written)))).toEqual(written);
+    }),
     { seed: 1 },
   );
 });

@@ -33,7 +33,7 @@ test('an Atlas question is answered by following its words, and one source knows
 
 test('no look-up but the last hop gives the answer away', async () => {
   const world = atlas(3);
-  const task = world.heldOutTasks(9).find(({ hops }) => hops.length === 3)!;
+  const task = world.heldOutTasks(60).find(({ hops }) => hops.length === 3)!;
   const commands = SOURCES.flatMap((s) =>
     RELATIONS.flatMap((r) => PEOPLE.map((person) => `${s} ${r} ${person}`)),
   );

@@ -20,7 +20,8 @@ export function BackendBadge(): ReactNode {
     <>
       <button className="badge" popoverTarget="backend" data-testid="badge" title={device?.reason}>
         <b>{device ? BACKEND_LABELS[device.backend] : failed ? 'Stopped' : 'Starting…'}</b>
-        {device && <span>{rate ? `${compact(rate)} tok/s` : device.reason}</span>}
+        {rate > 0 && <span className="rate">{compact(rate)} tok/s</span>}
+        {device && <span>{device.reason.split('. ')[0].replace(/\.$/, '')}</span>}
       </button>
       <div id="backend" popover="auto" className="popover">
         {device && (

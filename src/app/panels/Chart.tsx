@@ -20,7 +20,7 @@ export interface ChartProps {
   tone?: 'success';
 }
 
-const MARGIN = { top: 6, right: 10, bottom: 18, left: 36 };
+const MARGIN = { top: 10, right: 10, bottom: 18, left: 36 };
 
 function useSize(): [RefObject<HTMLDivElement | null>, { width: number; height: number }] {
   const box = useRef<HTMLDivElement>(null);
@@ -53,7 +53,7 @@ export function Chart({ title, help, points, behind = [], top, format, tone }: C
     <figure className={`chart ${tone ?? ''}`} aria-label={title}>
       <figcaption title={help}>
         <span>{title}</span>
-        <b data-testid="reading">{read ? format(read[1]) : '–'}</b>
+        <b>{read ? <data value={read[1]}>{format(read[1])}</data> : '–'}</b>
         <small>{read && `step ${read[0]}`}</small>
       </figcaption>
       <div ref={box} className="plot">

@@ -5,6 +5,14 @@ import { percent } from '../format';
 import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
 
+/** Above this share a cell's figure turns light. The shade skips the middle greys, on which neither can be read. */
+const STRONG = 0.6;
+
+function shade(share: number): string {
+  const ink = share > STRONG ? 40 + 45 * share : 3 + 50 * share;
+  return `color-mix(in oklab, var(--ink) ${ink.toFixed(0)}%, var(--panel))`;
+}
+
 /** What was learnt: how often each choice was made on the held-out tasks, beside the right one. */
 export function ChoiceGridPanel(): ReactNode {
   const grid = useRun((run) => run.grid);
@@ -43,10 +51,8 @@ export function ChoiceGridPanel(): ReactNode {
                     return (
                       <td
                         key={column}
-                        className={`share ${c === grid.truth[r] ? 'true' : ''} ${share > 0.6 ? 'strong' : ''}`}
-                        style={{
-                          background: `color-mix(in oklab, var(--ink) ${(3 + 80 * share).toFixed(0)}%, var(--panel))`,
-                        }}
+                        className={`share ${c === grid.truth[r] ? 'true' : ''} ${share > STRONG ? 'strong' : ''}`}
+                        style={{ background: shade(share) }}
                         title={`${grid.rowKind} ${row}, ${grid.columnKind} ${column}: ${counts[c] ?? 0} of ${total} choices`}
                       >
                         {total > 0 && (roomy ? percent(share) : Math.round(100 * share) || '')}

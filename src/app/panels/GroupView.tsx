@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { parsePlan } from '../../agents/agentFlowPrompts';
 import type { GroupReport, SessionReport } from '../../methods/report';
 import { sampledPositions, type Session } from '../../trace/records';
 import { mean, sum } from '../../trace/statistics';
@@ -9,7 +10,7 @@ import { Outcome } from './Outcome';
 import { SessionButton } from './SessionButton';
 
 /** A row is at least this many tokens wide, so that a short rollout's tiles stay tiles. */
-const NARROWEST_ROW = 12;
+const NARROWEST_ROW = 4;
 
 const writtenTokens = (session: Session): number => sampledPositions(session).length;
 
@@ -17,7 +18,8 @@ const writtenTokens = (session: Session): number => sampledPositions(session).le
 function captionOf({ role, trained, turns }: Session): string {
   const { text, toolCall } = turns.at(-1)!;
   if (toolCall) return toolCall.failed ? 'error' : toolCall.result;
-  return trained ? text.trim().split(/\s+/).at(-1)! : role.charAt(0).toUpperCase();
+  if (!trained) return role.charAt(0).toUpperCase();
+  return parsePlan(text).tool || text.trim();
 }
 
 interface TileProps {
@@ -134,6 +136,12 @@ export function GroupView(): ReactNode {
         ))}
       </ol>
       <div className="group-foot">
+        <span
+          className="note"
+          title="Each button is one of this step's groups, with how many of its rollouts were right"
+        >
+          Groups
+        </span>
         <GroupTabs />
         <span
           className="note legend"

@@ -33,11 +33,11 @@ function replayAndHold(): void {
 
 /** The selected rollout's memory, filled as far as its replay has got. */
 export function MemoryBoard(): ReactNode {
-  const { workflow, usesTools } = RECIPES[useRun((run) => run.recipe)];
+  const { workflow } = RECIPES[useRun((run) => run.recipe)];
   const { rollout: index, path } = useView((view) => view.selected);
   const replayAt = useView((view) => view.replayAt);
   const rollout = useGroup()?.rollouts[index];
-  if (!rollout || !usesTools) return null;
+  if (!rollout) return null;
 
   const spoken = rollout.sessions.slice(0, replayAt === undefined ? undefined : replayAt + 1);
   const hasSpoken = (writer?: string): writer is string => spoken.some((session) => session.path === writer);

@@ -1,0 +1,69 @@
+/** Works the app as a person would, for the browser tests and the benchmarks. */
+import type { Browser, Locator, Page } from 'playwright-core';
+
+const PATIENCE_MS = 240_000;
+
+export class AppPage {
+  /** Uncaught errors, and errors in the console. */
+  readonly errors: string[] = [];
+
+  private constructor(readonly page: Page) {
+    page.setDefaultTimeout(PATIENCE_MS);
+    page.on('pageerror', (error) => this.errors.push(error.message));
+    page.on('console', (message) => message.type() === 'error' && this.errors.push(message.text()));
+  }
+
+  static async open(browser: Browser, address: string): Promise<AppPage> {
+    const app = new AppPage(await browser.newPage({ viewport: { width: 1440, height: 900 } }));
+    await app.page.goto(address);
+    await app.untilReady();
+    return app;
+  }
+
+  button(name: string): Locator {
+    return this.page.getByRole('button', { name, exact: true });
+  }
+
+  /** Until a fresh run has been measured. */
+  async untilReady(): Promise<void> {
+    await this.page.getByText('Press Play').waitFor();
+  }
+
+  async untilPaused(): Promise<void> {
+    await this.page.locator('[data-status="paused"]').waitFor();
+  }
+
+  async untilStep(step: number): Promise<void> {
+    await this.page.waitForFunction(
+      (n) => Number(document.querySelector('[data-testid="step"]')?.textContent) >= n,
+      step,
+    );
+  }
+
+  async step(): Promise<number> {
+    return Number(await this.page.getByTestId('step').textContent());
+  }
+
+  /** Sets fields by their labels. */
+  async set(fields: Record<string, string | number | boolean>): Promise<void> {
+    await this.page.locator('details').evaluate((details: HTMLDetailsElement) => (details.open = true));
+    for (const [label, value] of Object.entries(fields)) {
+      const field = this.page.getByLabel(label, { exact: true });
+      if (typeof value === 'boolean') await field.setChecked(value);
+      else await field.fill(String(value)).then(() => field.press('Enter'));
+    }
+  }
+
+  async chooseBackend(label: 'WebGPU' | 'Wasm'): Promise<void> {
+    await this.page.getByTestId('badge').click();
+    await this.button(label).click();
+    await this.page.keyboard.press('Escape');
+    await this.untilReady();
+  }
+
+  /** The latest value of a curve, unrounded. */
+  async reading(curve: string): Promise<number> {
+    const figure = this.page.getByRole('figure', { name: curve });
+    return Number(await figure.locator('data').getAttribute('value'));
+  }
+}
