@@ -22,11 +22,13 @@ const site = await serveSite('bench/trainStep/index.html');
 const browser = await launchChrome();
 try {
   const page = await browser.newPage();
+  const crashed = new Promise<never>((_, reject) => page.on('pageerror', reject));
   await page.goto(site.address);
   if (!json)
     console.log(`One training step of a 0.92M decoder on 8 × 128 tokens, Chromium ${browser.version()}`);
   for (const plan of PLANS) {
-    const [ours, tfjs] = await page.evaluate((p) => compareTrainStep(p.backend, p.warmUp, p.rounds), plan);
+    const compared = page.evaluate((p) => compareTrainStep(p.backend, p.warmUp, p.rounds), plan);
+    const [ours, tfjs] = await Promise.race([compared, crashed]);
     const lossGap = Math.max(...ours.losses.map((loss, step) => Math.abs(loss - tfjs.losses[step])));
     if (!(lossGap < LOSS_TOLERANCE))
       throw new Error(`The two sides did different work: ${ours.losses} against ${tfjs.losses}.`);

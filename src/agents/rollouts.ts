@@ -29,9 +29,21 @@ export function policySampling({ model, temperature }: Agent): Sampling {
   return { temperature, support: model.support, stopIds: model.stopIds };
 }
 
-function render({ tokenizer, isPocket }: Model, prompt: Prompt): { text: string; ids: number[] } {
-  if (isPocket) return { text: prompt.terse, ids: tokenizer.encode(prompt.terse) };
-  return tokenizer.chatPrompt([{ role: 'user', content: prompt.instructed }]);
+type Render = (prompt: Prompt) => { text: string; ids: number[] };
+
+/** Rollouts of one group often reach the same prompt, and tokenizing holds up every thread, so each is done once. */
+function renderer({ tokenizer, isPocket }: Model): Render {
+  const rendered = new Map<string, ReturnType<Render>>();
+  return ({ terse, instructed }) => {
+    const content = isPocket ? terse : instructed;
+    if (!rendered.has(content)) {
+      const prompt = isPocket
+        ? { text: content, ids: tokenizer.encode(content) }
+        : tokenizer.chatPrompt([{ role: 'user', content }]);
+      rendered.set(content, prompt);
+    }
+    return rendered.get(content)!;
+  };
 }
 
 /** Runs every task `groupSize` times, all at once. Each reply's randomness is keyed by (key, task, rollout, path). */
@@ -42,6 +54,7 @@ export async function rollOut(
   key: RandomKey,
 ): Promise<Group[]> {
   const { engine, model, workflow, world, maxTokens, maxTurns } = agent;
+  const render = renderer(model);
   const scheduler = new Scheduler(engine, tasks.length * groupSize);
   const policy: Player = { weights: agent.policy, sampling: policySampling(agent) };
   const frozen: Player = { weights: engine.base, sampling: { ...policy.sampling, temperature: 0 } };
@@ -51,7 +64,7 @@ export async function rollOut(
 
     async function ask(role: string, path: string, prompt: Prompt): Promise<Turn> {
       const trained = workflow.trainedRoles.includes(role);
-      const { text, ids } = render(model, prompt);
+      const { text, ids } = render(prompt);
       const request = { prompt: ids, maxTokens, key: [...key, taskIndex, rollout, path] };
       const reply = await scheduler.sample(
         taskIndex * groupSize + rollout,
