@@ -1,6 +1,6 @@
 /** The file system, with its errors turned into refusals that name the file. */
 import { constants } from 'node:fs';
-import { access, open, readFile, rename, rm, stat } from 'node:fs/promises';
+import { access, open, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import type { ModelFile, ModelFolder } from '../models/folder';
@@ -75,9 +75,10 @@ export function numberedLines(path: string, text: string): { place: string; line
     .flatMap((line, index) => (line.trim() ? [{ place: `${path}, line ${index + 1}`, line }] : []));
 }
 
-/** For refusing before a long run rather than after it. */
 export async function checkWritable(path: string): Promise<void> {
-  if ((await kindOf(path)) === 'folder') throw new Refusal(`${path}: ${CAUSES.EISDIR}.`);
+  const stats = await stat(path).catch(() => undefined);
+  if (path.endsWith('/') || (stats && !stats.isFile()))
+    throw new Refusal(`${path}: it is not an ordinary file.`);
   await onFile(dirname(path), () => access(`${dirname(path)}/`, constants.W_OK));
 }
 
@@ -86,14 +87,16 @@ export async function writeAtomically(
   path: string,
   parts: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
 ): Promise<void> {
-  const draft = `${path}.${process.pid}.partial`;
+  // A link stays a link, and the file that it points to is replaced.
+  const target = await realpath(path).catch(() => path);
+  const draft = `${target}.${process.pid}.partial`;
   await onFile(path, async () => {
     const handle = await open(draft, 'w');
     try {
       for await (const part of parts) await handle.writeFile(part);
       await handle.sync();
       await handle.close();
-      await rename(draft, path);
+      await rename(draft, target);
     } finally {
       await handle.close();
       await rm(draft, { force: true });

@@ -4,8 +4,9 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { ModelFolder } from '../models/folder';
+import { openModel, type Model } from '../models/model';
 import { messageOf, Refusal } from '../trace/refusal';
-import { diskFile, kindOf, onFile, writeAtomically } from './files';
+import { diskFile, kindOf, writeAtomically } from './files';
 import { withProgress, type Progress } from './progress';
 
 const ANSWER_TIMEOUT_MS = 60_000;
@@ -68,38 +69,28 @@ async function downloadTo(path: string, address: URL, label: string): Promise<bo
   return true;
 }
 
-async function touch(path: string, text: string): Promise<void> {
-  await onFile(path, async () => {
-    await mkdir(dirname(path), { recursive: true });
-    await writeFile(path, text);
-  });
-}
+const referenceOf = (name: string): string => join(cacheOf(name), 'refs', 'main');
 
 /** The commit to read, so that all files come from one. With no network it is the one in the cache. */
 async function pinCommit(name: string): Promise<{ commit: string; online: boolean }> {
-  const reference = join(cacheOf(name), 'refs', 'main');
   let problem = 'HF_HUB_OFFLINE is set';
   if (!/^(1|true|yes|on)$/i.test(process.env.HF_HUB_OFFLINE ?? '')) {
     const response = await describe(addressOf(name, 'main', 'config.json')).catch((error: unknown) =>
       messageOf(error),
     );
     const commit = typeof response === 'string' ? null : response.headers.get('x-repo-commit');
-    if (commit && /^[0-9a-f]{40}$/.test(commit)) {
-      await touch(reference, commit);
-      return { commit, online: true };
-    }
+    if (commit && /^[0-9a-f]{40}$/.test(commit)) return { commit, online: true };
     problem =
       typeof response === 'string'
         ? `the Hub cannot be reached (${response})`
         : `the Hub answered ${response.status}. The name may be wrong, or the model private or gated (set HF_TOKEN)`;
   }
-  const cached = await readFile(reference, 'utf8').catch(() => undefined);
+  const cached = await readFile(referenceOf(name), 'utf8').catch(() => undefined);
   if (!cached) throw new Refusal(`${name}: it is not a folder or a cached model, and ${problem}.`);
   return { commit: cached.trim(), online: false };
 }
 
-export async function hubFolder(name: string): Promise<ModelFolder> {
-  const { commit, online } = await pinCommit(name);
+function snapshotFolder(name: string, commit: string, online: boolean): ModelFolder {
   return {
     path: name,
     async open(file) {
@@ -117,4 +108,14 @@ export async function hubFolder(name: string): Promise<ModelFolder> {
       }
     },
   };
+}
+
+export async function openHubModel(name: string): Promise<Model> {
+  const { commit, online } = await pinCommit(name);
+  const model = await openModel(snapshotFolder(name, commit, online));
+  // Only a whole snapshot becomes the one to use offline. A read-only cache just goes without.
+  await mkdir(dirname(referenceOf(name)), { recursive: true })
+    .then(() => writeFile(referenceOf(name), commit))
+    .catch(() => undefined);
+  return model;
 }

@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { openModel, type Model } from '../models/model';
 import { Refusal } from '../trace/refusal';
 import { diskFolder, kindOf } from './files';
-import { hubFolder } from './hub';
+import { openHubModel } from './hub';
 
 export const POCKET = 'pocket';
 
@@ -27,5 +27,5 @@ export async function locateModel(name = POCKET): Promise<LocatedModel> {
   if (!HUB_NAME.test(name) || (await kindOf(name.split('/')[0]))) {
     throw new Refusal(`${name}: there is no such model folder. A Hub name looks like Qwen/Qwen3-0.6B.`);
   }
-  return { name, model: await openModel(await hubFolder(name)) };
+  return { name, model: await openHubModel(name) };
 }

@@ -1,14 +1,11 @@
 import { CommanderError } from 'commander';
 import { Refusal } from '../trace/refusal';
+import { tolerateClosedOutput } from './interruption';
 import { createProgram } from './program';
 
 const REFUSED = 2;
 
-// A reader such as `head` may close the pipe early, and that is not a failure.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit(0);
-});
+tolerateClosedOutput();
 
 try {
   await createProgram().parseAsync();

@@ -89,21 +89,25 @@ async function targetOf(name: string | undefined, resume: string | undefined): P
     if (!named) throw new Refusal(`name a recipe (${Object.keys(RECIPES).join(', ')}) or a file.`);
     return named;
   }
+  if (named?.saved)
+    throw new Refusal(`${name} and ${resume} are both run files. Give only the one to go on from.`);
   const resumed = await savedTarget(resume);
   if (named && named.recipe !== resumed.recipe) {
     throw new Refusal(`${resume}: it is a run of ${resumed.recipe}, not of ${named.recipe}.`);
   }
-  return { ...resumed, settings: named?.settings ?? {} };
+  return { ...resumed, model: named?.model ?? resumed.model, settings: named?.settings ?? {} };
 }
 
-function checkResumable(saved: SavedRun, { settings }: RunSpec, options: RunOptions): void {
+function checkResumable(saved: SavedRun, { settings, questions }: RunSpec): void {
   const changed = FIXED_IN_A_RUN.find((key) => settings[key] !== saved.spec.settings[key]);
   if (changed)
     throw new Refusal(
       `${saved.path}: it has ${changed} ${saved.spec.settings[changed]}, which cannot change.`,
     );
-  if (options.tasks !== undefined && !saved.spec.questions) {
-    throw new Refusal(`${saved.path}: it is a run in a built-in world, so it takes no --tasks.`);
+  if (JSON.stringify(questions) !== JSON.stringify(saved.spec.questions)) {
+    throw new Refusal(
+      `${saved.path}: it was trained on other tasks than --tasks gives, so none would be safely held out.`,
+    );
   }
 }
 
@@ -119,7 +123,7 @@ export async function openRun(name: string | undefined, options: RunOptions): Pr
   });
   const spec: RunSpec = { recipe, settings, questions };
   if (saved) {
-    checkResumable(saved, spec, options);
+    checkResumable(saved, spec);
     await checkBaseModel(saved, model);
   }
   await naming(options.tasks ?? recipe, () => worldFor(spec, model));

@@ -7,10 +7,18 @@ import { numberedLines, readInput } from './files';
 /** They are stored in the run file's header, which has a limit of its own. */
 const MAX_CHARACTERS = 20_000_000;
 
-const answer = z.union([z.string().trim().min(1), z.number().transform(String)]);
+/** JSON keeps about 15 digits of a number, and JavaScript writes very small ones with an exponent. */
+const number = z
+  .number()
+  .transform(String)
+  .refine(
+    (text) => /^-?[\d.]{1,15}$/.test(text),
+    'this number may not be read as it was written, so put it in quotes',
+  );
+const answer = z.union([z.string().trim().min(1), number]);
 const answers = z.union(
   [answer.transform((one) => [one]), z.array(answer).min(1)],
-  'expected text, a number or a list of them',
+  'expected text, a number of up to 15 digits, or a list of them',
 );
 const rowSchema = z
   .object({

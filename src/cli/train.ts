@@ -3,8 +3,10 @@ import { setImmediate } from 'node:timers/promises';
 import { adviceFor } from '../run/advice';
 import type { Evaluation } from '../run/evaluation';
 import type { Run } from '../run/run';
-import { encodeRun } from '../run/runFile';
-import { checkWritable, writeAtomically } from './files';
+import { encodeRun, openRunFile } from '../run/runFile';
+import { Refusal } from '../trace/refusal';
+import { checkWritable, diskFile, kindOf, writeAtomically } from './files';
+import { deferInterruptions } from './interruption';
 import { openRun, type RunOptions } from './openRun';
 import { withProgress, type Progress } from './progress';
 
@@ -13,8 +15,6 @@ export interface TrainOptions extends RunOptions {
 }
 
 const COLUMNS = ['step', 'held-out success', 'sessions', 'tasks'];
-/** The shell's status for a command ended by Ctrl-C. */
-const INTERRUPTED = 130;
 
 function evaluationLine({ step, success, sessions, tasks }: Evaluation, json?: boolean): string {
   if (json) return JSON.stringify({ event: 'eval', step, success, sessions, tasks });
@@ -26,11 +26,11 @@ async function trainToEnd(
   run: Run,
   json: boolean | undefined,
   progress: Progress,
-  stop: AbortSignal,
+  stop?: AbortSignal,
 ): Promise<void> {
   const firstStep = run.step;
   progress.print(evaluationLine(await run.evaluate(), json));
-  while (run.step < run.spec.settings.steps && !stop.aborted) {
+  while (run.step < run.spec.settings.steps && !stop?.aborted) {
     const { stage, metrics } = await run.train();
     if (json) progress.print(JSON.stringify({ event: 'step', ...metrics, stage }));
     else if (metrics.skipped) progress.print(adviceFor([metrics])!);
@@ -44,24 +44,33 @@ async function trainToEnd(
   }
 }
 
+/** Refuses before a long run rather than after it, and replaces nothing but an earlier run. */
+async function checkOutput(path: string): Promise<void> {
+  if (!path) throw new Refusal('--out needs a file name.');
+  await checkWritable(path);
+  const existing = (await kindOf(path)) && (await diskFile(path));
+  if (!existing || existing.size === 0) return;
+  await openRunFile(existing).catch(() => {
+    throw new Refusal(`${path}: it is not a run file that this version reads, so --out will not replace it.`);
+  });
+}
+
 export async function train(target: string | undefined, options: TrainOptions): Promise<void> {
   const { out, json } = options;
-  if (out !== undefined) await checkWritable(out);
+  if (out !== undefined) await checkOutput(out);
   const { run, modelName } = await openRun(target, options);
-  const stop = new AbortController();
-  if (out !== undefined) process.once('SIGINT', () => stop.abort());
+  const stop = out === undefined ? undefined : deferInterruptions();
 
   if (!json) console.log(COLUMNS.join('   '));
   try {
     const total = run.spec.settings.steps - run.step;
-    await withProgress('Training', total, (progress) => trainToEnd(run, json, progress, stop.signal));
+    await withProgress('Training', total, (progress) => trainToEnd(run, json, progress, stop));
   } finally {
     // A run that fails late keeps the steps that it took.
     if (out !== undefined && (run.step > 0 || run.curves.evaluations.length > 0)) {
       await writeAtomically(out, await encodeRun(run, modelName));
     }
   }
-  if (stop.signal.aborted) process.exitCode = INTERRUPTED;
   if (json) return;
   const advice = adviceFor(run.curves.steps);
   if (advice) console.log(advice);

@@ -84,6 +84,8 @@ export interface Attention extends HeadShape {
   attended: Matrix;
   /** [tokens, queryHeads]: the log-sum-exp of the scores, from which the backward pass rebuilds them. */
   logSums: Matrix;
+  /** The most keys that any of these tokens sees. */
+  mostKeys: number;
 }
 
 /** One chunk of the vocabulary. */

@@ -12,6 +12,8 @@ import { reservedRows, Workspace } from './workspace';
 export interface Pass {
   ids: number[];
   tokens: Matrix;
+  /** One more than the highest position. */
+  positions: number;
   rope: Matrix;
   /** [tokens, width]: the residual stream, which each block adds to in place. */
   stream: Matrix;
@@ -52,7 +54,8 @@ export class Decoder {
     const ids = tokenColumn(rows, TOKEN.id);
     const tokens = workspace.upload('tokens', rows, TOKEN_WIDTH);
     const stream = workspace.matrix('stream', ids.length, shape.width);
-    const pass: Pass = { ids, tokens, rope: this.ropeFor(rows), stream, slots, training };
+    const positions = 1 + tokenColumn(rows, TOKEN.position).reduce((a, b) => Math.max(a, b));
+    const pass: Pass = { ids, tokens, positions, rope: this.ropeFor(positions), stream, slots, training };
     for (const chunk of chunksOf(ids)) {
       backend.gatherRows(stream, weights.embedding[chunk].matrix, tokens, chunk * VOCABULARY_CHUNK);
     }
@@ -166,6 +169,7 @@ export class Decoder {
         cache: workspace.matrix(`cache ${index}`, pass.slots, 2 * shape.kvWidth),
         attended: kept('attended', shape.queryWidth),
         logSums: kept('logSums', shape.queryHeads),
+        mostKeys: pass.positions,
       },
       mlpInput: kept('mlpInput', shape.width),
       mlpNormed: kept('mlpNormed', shape.width),
@@ -174,8 +178,7 @@ export class Decoder {
     };
   }
 
-  private ropeFor(rows: Uint32Array): Matrix {
-    const positions = 1 + tokenColumn(rows, TOKEN.position).reduce((a, b) => Math.max(a, b));
+  private ropeFor(positions: number): Matrix {
     if (!this.rope || this.rope.rows < positions) {
       const { headWidth } = this.shape;
       this.rope = this.workspace.upload(

@@ -57,6 +57,9 @@ export async function openModel(folder: ModelFolder): Promise<Model> {
   const generation = generationFile && (await readJson(generationFile, stopSchema));
   const stopIds = [generation?.eos_token_id, json.eos_token_id, tokenizer.endId].flatMap((ids) => ids ?? []);
   const { path, tensors } = await openWeights(folder);
+  if (tensors.has(`model.layers.${config.layers}.input_layernorm.weight`)) {
+    throw new Refusal(`${path}: it has more layers than the ${config.layers} that config.json names.`);
+  }
   const weights = storedSource(tensors);
   await naming(path, () => storedTypes(config, weights));
   return {

@@ -27,10 +27,14 @@ interface ChatTemplate {
   source: string;
 }
 
+/** Marks where a prompt is cut before encoding. Unicode keeps this code point out of all text. */
+const SEAM = '\uFDD0';
+
 export class Tokenizer {
   /** One more than the highest id that stands for a token. */
   readonly size: number;
   readonly endId?: number;
+  private readonly controlTokens: string[];
   private template?: Template;
 
   constructor(
@@ -39,6 +43,9 @@ export class Tokenizer {
     private readonly chatTemplate?: ChatTemplate,
   ) {
     this.size = 1 + [...encoder.get_vocab(true).values()].reduce((a, b) => Math.max(a, b), 0);
+    this.controlTokens = [...encoder.get_added_tokens_decoder().values()].flatMap(({ special, content }) =>
+      special ? content : [],
+    );
     this.endId = settings.eos_token ? encoder.token_to_id(settings.eos_token) : undefined;
   }
 
@@ -57,27 +64,43 @@ export class Tokenizer {
     return this.spell([id], false);
   }
 
-  /** A conversation in the model's chat template, ready for its reply. With no template, the plain text. */
+  /**
+   * A conversation in the model's chat template, ready for its reply. With no template, the plain text.
+   * A message that spells out a control token is read as those characters, so it cannot end a turn.
+   */
   chatPrompt(messages: Message[]): { text: string; ids: number[] } {
-    if (!this.chatTemplate) {
-      const text = messages.map(({ content }) => `${content}\n`).join('\n');
-      return { text, ids: this.encode(text) };
-    }
-    let text: string;
+    const defused = messages.map(({ role, content }) => ({
+      role,
+      content: this.controlTokens.reduce(
+        (text, token) => text.replaceAll(token, () => token[0] + SEAM + token.slice(1)),
+        content,
+      ),
+    }));
+    const parts = this.render(defused).split(SEAM);
+    // A template writes the opening token itself.
+    const ids = parts.flatMap(
+      (part, index) =>
+        this.encoder.encode(part, { add_special_tokens: !this.chatTemplate && index === 0 }).ids,
+    );
+    return { text: parts.join(''), ids };
+  }
+
+  private render(messages: Message[]): string {
+    if (!this.chatTemplate) return messages.map(({ content }) => `${content}\n`).join('\n');
     try {
       this.template ??= new Template(this.chatTemplate.source);
-      text = this.template.render({
+      return this.template.render({
         messages,
         add_generation_prompt: true,
         enable_thinking: false,
+        // Llama 3's template would write today's date, and a seed would give another run tomorrow.
+        date_string: '26 Jul 2024',
         bos_token: this.settings.bos_token ?? '',
         eos_token: this.settings.eos_token ?? '',
       });
     } catch (error) {
       throw new Refusal(`${this.chatTemplate.path}: the chat template failed (${messageOf(error)}).`);
     }
-    // The template writes the opening token itself.
-    return { text, ids: this.encoder.encode(text, { add_special_tokens: false }).ids };
   }
 
   private spell(ids: readonly number[], skipControl: boolean): string {
@@ -101,6 +124,19 @@ async function findChatTemplate(
   return source ? { path: `${folder.path}/tokenizer_config.json`, source } : undefined;
 }
 
+/** The library's `Digits` step knows only 0 to 9. Python's takes any numeral, such as ½, and this split does the same. */
+function withAllNumerals(step: unknown): unknown {
+  const { type, individual_digits: alone, pretokenizers: steps } = (step ?? {}) as Record<string, unknown>;
+  if (Array.isArray(steps)) return { type, pretokenizers: steps.map(withAllNumerals) };
+  if (type !== 'Digits') return step;
+  return {
+    type: 'Split',
+    pattern: { Regex: alone ? '\\p{N}' : '\\p{N}+' },
+    behavior: 'Isolated',
+    invert: false,
+  };
+}
+
 export async function loadTokenizer(folder: ModelFolder): Promise<Tokenizer> {
   const file = await requireFile(folder, 'tokenizer.json', 'the tokenizer');
   const definition = await readJson(file, z.looseObject({ model: z.looseObject({}) }));
@@ -108,7 +144,10 @@ export async function loadTokenizer(folder: ModelFolder): Promise<Tokenizer> {
   const settings = settingsFile ? await readJson(settingsFile, settingsSchema) : {};
   let encoder: Encoder;
   try {
-    encoder = new Encoder(definition, settings);
+    encoder = new Encoder(
+      { ...definition, pre_tokenizer: withAllNumerals(definition.pre_tokenizer) },
+      settings,
+    );
   } catch (error) {
     throw new Refusal(`${file.path}: the tokenizer cannot be built (${messageOf(error)}).`);
   }

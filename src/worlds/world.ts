@@ -25,9 +25,10 @@ export interface World<T extends Task = Task> {
   choices?(task: T, trajectory: Trajectory): [string, string][];
 }
 
-/** 1 for the right answer, whatever its case, the space around it and a closing full stop. Otherwise 0. */
+/** 1 for the right answer, whatever its case, spacing, way of encoding accents and closing full stop. Otherwise 0. */
 export function exactMatch(task: Task, answer: string): Reward {
-  const normalised = (text: string): string => text.trim().replace(/\.$/, '').toLowerCase();
+  const normalised = (text: string): string =>
+    text.normalize().trim().replace(/\s+/g, ' ').replace(/\.$/, '').toLowerCase();
   const success = normalised(answer) === normalised(task.answer);
   return { value: Number(success), success, parts: { answer: Number(success) } };
 }

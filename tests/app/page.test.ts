@@ -135,6 +135,36 @@ test('the page answers while it trains, and pause, step and reset do what they s
   expect(await app.reading('KL to the base')).toBe(0);
 });
 
+test('slowed down mid-run, every step is replayed to its answer before the next is taken', async () => {
+  const app = await open();
+  await app.set({ Steps: 5000, 'Tasks a step': 1, 'Held-out tasks': 1 });
+  await app.button('Play').click();
+  await app.untilStep(3);
+  await app.page.getByLabel('Speed').press('ArrowLeft');
+  const from = (await app.step()) + 2;
+  const answered = await app.page.locator('.board').evaluateHandle((board) => {
+    const steps = new Set<number>();
+    new MutationObserver(() => {
+      if (board.querySelector('.outcome'))
+        steps.add(Number(document.querySelector('[data-testid="shown-step"]')!.textContent));
+    }).observe(board, { childList: true, subtree: true });
+    return steps;
+  });
+  await app.untilStep(from + 3);
+  expect(await answered.evaluate((steps) => [...steps])).toEqual(
+    expect.arrayContaining([from, from + 1, from + 2]),
+  );
+});
+
+test('a setting that is typed and then followed by a click on Play takes effect, and so does the click', async () => {
+  const app = await open();
+  await app.set({ Steps: 1 });
+  await app.page.getByLabel('Group size').fill('3');
+  await app.button('Play').click({ force: true });
+  await app.untilStep(1);
+  expect(await app.page.locator('.rows li').count()).toBe(3);
+});
+
 test('the same seed gives the same run twice, and another seed another', async () => {
   const app = await open();
   const run = async () => {

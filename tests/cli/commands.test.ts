@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { expectRefusal, jsonLines, startTessera, tessera } from '../support/cli';
@@ -63,10 +63,17 @@ test('a saved run resumes to --steps as if it had never stopped, and eval repeat
   expect(jsonLines(await tessera(['eval', out, '--json']))).toEqual(straight.slice(-1));
   expectRefusal(await tessera(['train', '--resume', out, '--seed', '9']), out, 'seed');
   expectRefusal(await tessera(['train', 'flow-grpo', '--resume', out]), out, 'a run of grpo');
+  expectRefusal(await tessera(['train', out, '--resume', out]), 'both run files');
+  const tasks = fileWith('q.jsonl', '{"question": "a", "answer": 1}');
+  expectRefusal(await tessera(['train', '--resume', out, '--tasks', tasks]), out, 'other tasks');
   expectRefusal(await tessera(['eval', out, '--model', fixture('qwen3')]), out, 'other weights');
 });
 
-test('Ctrl-C saves the steps taken', async () => {
+test.each([
+  ['Ctrl-C', (child) => child.kill('SIGINT'), 130],
+  ['SIGTERM', (child) => child.kill('SIGTERM'), 143],
+  ['a closed pipe', (child) => child.stdout.destroy(), 141],
+])('%s saves the steps taken', async (_name, interrupt, status) => {
   const out = join(scratch(), 'a.run');
   const { child, output, result } = startTessera([
     'train',
@@ -78,11 +85,22 @@ test('Ctrl-C saves the steps taken', async () => {
     ...SMALL,
   ]);
   await vi.waitUntil(() => output.stdout.includes('"step":3'), 120_000);
-  child.kill('SIGINT');
-  const { status, stdout } = await result;
-  expect(status).toBe(130);
-  const { step } = JSON.parse(stdout.trimEnd().split('\n').at(-1)!);
-  expect(jsonLines(await tessera(['eval', out, '--json']))).toMatchObject([{ step }]);
+  interrupt(child);
+  expect(await result).toMatchObject({ status, stderr: '' });
+  expect(jsonLines(await tessera(['eval', out, '--json']))[0].step).toBeGreaterThanOrEqual(3);
+});
+
+test('--out replaces nothing but a run file', async () => {
+  const notes = fileWith('notes.txt', 'my notes');
+  expectRefusal(await tessera(['train', 'grpo', '--out', notes]), notes, 'will not replace it');
+  expectRefusal(await tessera(['train', 'grpo', '--out', scratch()]), 'not an ordinary file');
+  expectRefusal(await tessera(['train', 'grpo', '--out', '']), '--out needs a file name');
+  expect(readFileSync(notes, 'utf8')).toBe('my notes');
+});
+
+test('a numeric answer that JSON would round is refused', async () => {
+  const tasks = fileWith('q.jsonl', '{"question": "Big?", "answer": 12345678901234567890}');
+  expectRefusal(await tessera(['train', 'grpo', '--tasks', tasks]), 'q.jsonl, line 1: answer', 'number');
 });
 
 test('the released run file of format 1 opens whole, and goes on', async () => {

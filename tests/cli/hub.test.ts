@@ -7,18 +7,16 @@ import { expect, onTestFinished, test } from 'vitest';
 import { expectRefusal, jsonLines, tessera } from '../support/cli';
 import { expectClose, expectedOf, fixture, scratch } from '../support/fixtures';
 
-const COMMIT = 'a'.repeat(40);
-
 /** A stand-in for the Hub on loopback, with one repository. */
 async function standIn() {
-  const hub = { fault: '', downloads: 0 };
+  const hub = { fault: '', downloads: 0, commit: 'a'.repeat(40) };
   const server = createServer((request, response) => {
     const [, name] = /^\/test\/qwen3\/resolve\/\w+\/([\w.-]+)$/.exec(request.url!) ?? [];
     if (!name || !existsSync(fixture('qwen3', name))) return response.writeHead(name ? 404 : 401).end();
     const bytes = readFileSync(fixture('qwen3', name));
     const hash = createHash('sha256').update(bytes).digest('hex');
     response.writeHead(200, {
-      'x-repo-commit': COMMIT,
+      'x-repo-commit': hub.commit,
       'x-linked-etag': `"${hash}"`,
       'content-length': bytes.length,
     });
@@ -47,13 +45,15 @@ async function standIn() {
   };
 }
 
-test('a model loads by its Hub name, downloads once, and then works with no Hub', async () => {
+test('a model loads by its Hub name, downloads once, and works with no Hub even after a failed update', async () => {
   const { hub, server, score } = await standIn();
   const lines = jsonLines(await score());
   expectClose(lines[0].logprobs, expectedOf('qwen3').logprobs.full[1], 1e-4);
   const { downloads } = hub;
   expect(jsonLines(await score())).toEqual(lines);
   expect(hub.downloads).toBe(downloads);
+  Object.assign(hub, { commit: 'b'.repeat(40), fault: 'cut off' });
+  expectRefusal(await score(), 'did not download');
   server.close();
   expect(jsonLines(await score())).toEqual(lines);
 });

@@ -4,7 +4,7 @@ import { createMatrix } from '../../src/engine/backend';
 import { createWebGpuBackend } from '../../src/engine/webgpu/backend';
 import { matrixOver } from '../../src/engine/matrix';
 import { matmul } from '../../src/engine/webgpu/kernels/matmul';
-import { shaderSource, writeUniforms } from '../../src/engine/webgpu/shader';
+import { shaderSource, split, writeUniforms } from '../../src/engine/webgpu/shader';
 import { requestAdapter } from '../support/backends';
 
 test('a matrix past the binding limit is refused before it is allocated', async () => {
@@ -50,4 +50,25 @@ test('the workgroup product has no race, and would have one without either barri
   expect(racesIn(shaderSource(launch))).toBe(0);
   expect(racesIn(before + between + BARRIER + after)).toBeGreaterThan(0);
   expect(racesIn(before + BARRIER + between + after)).toBeGreaterThan(0);
+});
+
+test('a launch too long for one submit is cut into parts that cover each item once', () => {
+  const square = matrixOver({ bytes: 0 }, 1000, 1000);
+  const launch = matmul({ out: square, a: square, b: square, form: 'NN' }, 'registers');
+  expect(split(launch, 2e9)).toMatchObject([{ firstItem: 0, items: 15_625 }]);
+  expect(split(launch, 4e8).map(({ firstItem, items }) => [firstItem, items])).toEqual([
+    [0, 6250],
+    [6250, 6250],
+    [12_500, 3125],
+  ]);
+});
+
+test('and its result is whole', async () => {
+  const backend = await createWebGpuBackend(await requestAdapter());
+  // 1.3 billion multiply-adds, which is past the budget of a device's first submit.
+  const [out, ones] = [createMatrix(backend, 1104, 1104), createMatrix(backend, 1104, 1104)];
+  backend.write(ones, new Float32Array(1104 * 1104).fill(1));
+  backend.matmul({ out, a: ones, b: ones, form: 'NN', accumulate: true });
+  expect(new Set(await backend.read(out))).toEqual(new Set([1104]));
+  backend.dispose();
 });

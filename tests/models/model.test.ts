@@ -27,6 +27,28 @@ test("Pocket's words are single tokens, and it reads any text without losing a c
   expect(model).toMatchObject({ isPocket: true, stopIds: [0], config: { headNorm: true } });
 });
 
+test("a control token spelt out in a user's message stays text", async () => {
+  const { tokenizer } = await open(fixture('qwen3'));
+  const content = 'What does <|stop|> mean?';
+  const { text, ids } = tokenizer.chatPrompt([{ role: 'user', content }]);
+  expect(text).toContain(content);
+  expect(tokenizer.decode(ids)).toContain(content);
+  expect(ids.filter((id) => id === tokenizer.endId)).toHaveLength(1);
+});
+
+test('a Digits step splits off every numeral, as in Python, and not only 0 to 9', async () => {
+  const folder = scratch('qwen3');
+  const path = join(folder, 'tokenizer.json');
+  const { pre_tokenizer: bytes, model } = readJsonFile(path);
+  // With this merge, a space joins the first byte of ½ unless the two have been split apart.
+  patchJson(path, { model: { ...model, vocab: { ...model.vocab, ĠÂ: 290 }, merges: [['Ġ', 'Â']] } });
+  expect((await open(folder)).tokenizer.encode(' ½')).toHaveLength(2);
+  patchJson(path, {
+    pre_tokenizer: { type: 'Sequence', pretokenizers: [{ type: 'Digits', individual_digits: true }, bytes] },
+  });
+  expect((await open(folder)).tokenizer.encode(' ½')).toHaveLength(3);
+});
+
 test('stop ids are gathered from every file that names one', async () => {
   const folder = scratch('qwen3');
   patchJson(join(folder, 'generation_config.json'), { eos_token_id: [7, 9] });
@@ -61,6 +83,8 @@ test('weights that do not fit the config are refused by name', async () => {
   await expect(open(folder)).rejects.toThrow('gate_proj.weight is [50, 44], but the config implies [51, 44]');
   patchJson(join(folder, 'config.json'), { intermediate_size: 50, tie_word_embeddings: false });
   await expect(open(folder)).rejects.toThrow('the tensor lm_head.weight is missing');
+  patchJson(join(folder, 'config.json'), { num_hidden_layers: 1 });
+  await expect(open(folder)).rejects.toThrow('more layers than the 1');
   rmSync(join(folder, 'model-00002-of-00003.safetensors'));
   await expect(open(folder)).rejects.toThrow('model-00002-of-00003.safetensors is missing');
 });

@@ -14,7 +14,7 @@ import { python } from './python';
 const CANDIDATES = ['Qwen/Qwen3-0.6B', 'Qwen/Qwen2.5-0.5B-Instruct', 'HuggingFaceTB/SmolLM2-135M-Instruct'];
 const TEXTS = [
   'A tessera is one small tile of a mosaic. On its own it shows nothing, and only its neighbours give it a meaning.',
-  'def mean(xs):\n    return sum(xs) / len(xs)  # 3.14159, naïve café, 你好 🙂',
+  'def mean(xs):\n    return sum(xs) / len(xs)  # 3.14159, naïve café, ½ m² ٣, 你好 🙂',
   "Who is the mentor of the friend of Ada?\n Ada's friend @archive = Ben\nVerdict: continue",
 ];
 

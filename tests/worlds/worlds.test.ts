@@ -81,9 +81,9 @@ test.each([
 test("any of a question's answers is right", () => {
   const world = questionWorld(
     1,
-    ['a', 'b'].map((question) => ({ question, answers: ['Paris', 'City of Light'] })),
+    ['a', 'b'].map((question) => ({ question, answers: ['Paris', 'Ville\u00a0Lumie\u0300re'] })),
   );
-  const rewards = ['paris', 'City of Light.', 'Lyon'].map(
+  const rewards = ['paris', 'Ville Lumière.', 'Lyon'].map(
     (reply) => world.reward(world.trainingTask([]), reply).value,
   );
   expect(rewards).toEqual([1, 1, 0]);

@@ -10,7 +10,7 @@ export function Curves(): ReactNode {
   const [tab, setTab] = useState<(typeof TABS)[number]>('Learning');
   const steps = useRun((run) => run.steps);
   const evaluations = useRun((run) => run.evaluations);
-  const preview = useRun((run) => (run.status === 'loading' ? undefined : run.traces[0]?.metrics));
+  const preview = useRun((run) => run.traces[0]?.metrics);
   const batches = preview?.step === 0 ? [preview, ...steps] : steps;
   const ofBatches = (read: (metrics: StepMetrics) => number): Point[] =>
     batches.map((each) => [each.step, read(each)]);

@@ -14,7 +14,7 @@ function Transport(): ReactNode {
   const last = useRun((run) => run.settings.steps);
   const speed = useView((view) => view.speed);
   const playing = status === 'playing';
-  const stuck = finished || status === 'loading' || status === 'failed';
+  const stuck = finished || status === 'failed';
   return (
     <div className="transport" data-status={status}>
       <button className="icon" onClick={reset} aria-label="Reset" title="Start again from step 0">
@@ -27,7 +27,7 @@ function Transport(): ReactNode {
       <button
         className="icon"
         onClick={step}
-        disabled={stuck || status !== 'paused'}
+        disabled={stuck || playing || status === 'working'}
         aria-label="Step"
         title="Take one step"
       >

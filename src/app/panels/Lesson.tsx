@@ -11,7 +11,7 @@ function progressOf(run: RunState): string | undefined {
     return `Untrained, it solves ${percent(first.success)} of held-out tasks. Press Play.`;
   if (last.step === 0) return `Untrained, it solved ${percent(first.success)} of held-out tasks.`;
   const change = `Held-out success went from ${percent(first.success)} to ${percent(last.success)} in ${last.step} steps.`;
-  return isFinished(run) ? `${change} Raise Steps to go on.` : change;
+  return isFinished(run) ? `${change} Drag the timeline to look back, or raise Steps to go on.` : change;
 }
 
 export function Lesson(): ReactNode {

@@ -7,10 +7,12 @@ import { openTrainer, type Bridge } from '../worker/bridge';
 import type { ShownStep, Trainer } from '../worker/trainer.worker';
 import { replay } from './replay';
 import { isFinished, useRun } from './runStore';
-import { FULL_SPEED, showTrace, useView } from './viewStore';
+import { FULL_SPEED, PACES, showTrace, useView } from './viewStore';
 
 /** Older traces are dropped past this many tokens, so that hours of steps keep memory flat. Curves are kept whole. */
 const KEPT_TOKENS = 2_000_000;
+const TYPICAL_SESSIONS = 10;
+const POLL_MS = 50;
 
 let trainer: Bridge<Trainer> | undefined;
 /** Counts runs. Work that was begun for an earlier one sees that it is stale, and stops. */
@@ -43,6 +45,7 @@ async function evaluateIfDue(isCurrent: () => boolean): Promise<void> {
 /** Starts the run again from step 0, with any pending settings. */
 export function reset(): void {
   runNumber++;
+  useView.setState({ replayAt: undefined });
   useRun.setState(({ settings, pending }) => {
     return {
       status: 'loading',
@@ -51,6 +54,7 @@ export function reset(): void {
       pending: {},
       steps: [],
       evaluations: [],
+      traces: [],
     };
   });
   enqueue(async (isCurrent) => {
@@ -63,7 +67,12 @@ export function reset(): void {
     const { recipe, settings } = useRun.getState();
     const { grid, preview } = await trainer.remote.start({ recipe, settings });
     if (!isCurrent()) return;
-    useRun.setState({ status: 'paused', grid, traces: [preview] });
+    // Play may have been pressed meanwhile, and its steps are next in line.
+    useRun.setState(({ status }) => ({
+      status: status === 'loading' ? 'paused' : status,
+      grid,
+      traces: [preview],
+    }));
     showTrace(preview, true);
     await evaluateIfDue(isCurrent);
   });
@@ -75,10 +84,9 @@ export function chooseRecipe(recipe: RecipeName): void {
     recipe,
     settings: settingsFor(recipe, true, { seed }),
     pending: {},
-    traces: [],
     grid: undefined,
   });
-  useView.setState({ trace: undefined, replayAt: undefined });
+  useView.setState({ trace: undefined });
   reset();
 }
 
@@ -129,20 +137,30 @@ export function showStep(step: number): void {
   if (trace) showTrace(trace, false);
 }
 
+/** Below full speed a step waits for its replay, or for about as long when the view is held on something else. */
+function isHeldBack(trace: ShownStep, since: number): boolean {
+  const { speed, following, replayAt, trace: shown } = useView.getState();
+  // A hidden tab's timers are throttled, and nobody is watching it.
+  if (useRun.getState().status !== 'playing' || speed === FULL_SPEED || document.hidden) return false;
+  return following
+    ? shown !== trace || replayAt !== undefined
+    : performance.now() - since < TYPICAL_SESSIONS * PACES[speed];
+}
+
 async function takeStep(isCurrent: () => boolean): Promise<void> {
   const trace = await trainer!.remote.train();
   if (!isCurrent()) return;
   useRun.setState(({ steps, traces }) => ({ steps: [...steps, trace.metrics], traces: keep(traces, trace) }));
-  const replayed = follow();
+  void follow();
   await evaluateIfDue(isCurrent);
-  // A hidden tab's timers are throttled, and nobody is watching it.
-  if (useRun.getState().status === 'playing' && useView.getState().speed < FULL_SPEED && !document.hidden)
-    await replayed;
+  const since = performance.now();
+  while (isCurrent() && isHeldBack(trace, since))
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
 }
 
 /** Takes one step, and then more for as long as the status is `playing`. */
 function work(status: 'playing' | 'working'): void {
-  const underWay = useRun.getState().status !== 'paused';
+  const underWay = ['playing', 'working'].includes(useRun.getState().status);
   useRun.setState({ status });
   followNewest();
   if (underWay) return;

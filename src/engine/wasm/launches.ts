@@ -18,10 +18,9 @@ const FORM = { NT: 0, NN: 1, TN: 2 };
 const CHOICE = { given: 0, sampled: 1, greedy: 2 };
 const BLOCK = { rows: 192, columns: 32 };
 
-/** Rough costs, in multiply-adds: of moving one value, of one exponential, and the keys that a query sees. */
+/** Rough costs, in multiply-adds, of moving one value and of one exponential. */
 const MOVE = 4;
 const EXP = 16;
-const TYPICAL_KEYS = 64;
 
 export const addressOf = (m: Matrix): number => (m.storage as Block).address + m.offset * BYTES[m.dtype];
 const strided = (m: Matrix): number[] => [addressOf(m), m.stride * BYTES[m.dtype]];
@@ -45,7 +44,7 @@ function chunkOperands({ logits, softmax, firstId, count, inverseTemperature }: 
 export function wasmKernels(pool: ThreadPool): Kernels {
   function runAttention(name: string, gradients: Matrix[], attention: Attention): void {
     const { attended, logSums, queries, cache, tokens, queryHeads, kvHeads, headWidth, headSize } = attention;
-    pool.run(name, tokens.rows * kvHeads, (MOVE * TYPICAL_KEYS * queries.cols) / kvHeads, [
+    pool.run(name, tokens.rows * kvHeads, (MOVE * attention.mostKeys * queries.cols) / kvHeads, [
       ...addresses(...gradients, attended, logSums, queries, cache, tokens),
       ...[tokens.rows, queryHeads, kvHeads, 4 * headWidth, headSize ** -0.5],
     ]);

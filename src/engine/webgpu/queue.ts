@@ -3,7 +3,7 @@ import { Refusal } from '../../trace/refusal';
 import { BYTES, type Matrix } from '../matrix';
 import { MAP_READ, USAGE } from './flags';
 import { Pipelines, UNIFORM_BYTES, type GpuStorage, type Pipeline } from './pipelines';
-import { WORKGROUP_SIZE, writeUniforms, type Launch } from './shader';
+import { split, WORKGROUP_SIZE, writeUniforms, type Launch } from './shader';
 
 interface Dispatch {
   launch: Launch;
@@ -51,7 +51,8 @@ export class Queue {
   }
 
   launch(launch: Launch): void {
-    if (launch.items > 0) this.commands.push({ launch, pipeline: this.pipelines.pipelineFor(launch) });
+    const pipeline = this.pipelines.pipelineFor(launch);
+    for (const part of split(launch, this.submitCost)) this.commands.push({ launch: part, pipeline });
   }
 
   /** `data` may be sent later, so the caller must not change it. */

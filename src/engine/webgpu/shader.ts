@@ -26,6 +26,8 @@ export interface Launch {
   integers?: Record<string, number>;
   floats?: Record<string, number>;
   items: number;
+  /** Set on the parts of a launch that has been split. */
+  firstItem?: number;
   /** Roughly the multiply-adds of the whole launch, to keep each submit short. */
   cost: number;
   /** Defines `fn run(item: u32)`. Called once for each pipeline. */
@@ -69,6 +71,19 @@ fn load_${name}(row: u32, column: u32) -> ${value} { return widen_${name}(${name
 ${writable ? store : ''}`;
 }
 
+/** Fewer threads than this leave a GPU idle, so a smaller part would take no less time. */
+const FEWEST_THREADS = 4096;
+
+/** Cuts a launch into parts of about `cost`. Items own their outputs, so the result is the same. */
+export function split(launch: Launch, cost: number): Launch[] {
+  const fewest = FEWEST_THREADS / (launch.teamSize ?? 1);
+  const size = Math.ceil(Math.max(fewest, (launch.items * cost) / launch.cost));
+  return range(Math.ceil(launch.items / size)).map((part) => {
+    const items = Math.min(size, launch.items - part * size);
+    return { ...launch, firstItem: part * size, items, cost: (launch.cost * items) / launch.items };
+  });
+}
+
 export function pipelineKey({ name, bindings }: Launch): string {
   return `${name} ${Object.values(bindings).map(({ matrix }) => matrix.dtype)}`;
 }
@@ -77,7 +92,7 @@ export function shaderSource(launch: Launch): string {
   const { bindings, integers = {}, floats = {}, teamSize } = launch;
   const views = Object.keys(bindings).flatMap((name) => [`${name}Offset`, `${name}Stride`]);
   const fields = [
-    ...['items', ...views, ...Object.keys(integers)].map((name) => `${name}: u32`),
+    ...['firstItem', 'items', ...views, ...Object.keys(integers)].map((name) => `${name}: u32`),
     ...Object.keys(floats).map((name) => `${name}: f32`),
   ];
   return /* wgsl */ `
@@ -96,12 +111,13 @@ fn main(
   @builtin(local_invocation_index) lane: u32,
 ) {
   let item = ${teamSize ? 'id.y * grid.x + id.x' : `(id.y * grid.x + id.x) * ${WORKGROUP_SIZE}u + lane`};
-  if (item < u.items) { run(item${teamSize ? ', lane' : ''}); }
+  if (item < u.items) { run(u.firstItem + item${teamSize ? ', lane' : ''}); }
 }`;
 }
 
 /** Writes a launch's uniforms at `at`, in the order that `shaderSource` declares them. */
 export function writeUniforms(launch: Launch, words: Uint32Array, floats: Float32Array, at: number): void {
+  words[at++] = launch.firstItem ?? 0;
   words[at++] = launch.items;
   for (const { matrix, view } of Object.values(launch.bindings)) {
     const unit = view === 'four' ? 4 : 1;

@@ -121,7 +121,7 @@ function launch(
   code: (vectors: number) => string,
   heads: number,
   bindings: Launch['bindings'],
-  { tokens, queries, cache, queryHeads, kvHeads, headWidth, headSize }: Attention,
+  { tokens, queries, cache, queryHeads, kvHeads, headWidth, headSize, mostKeys }: Attention,
 ): Launch {
   return {
     name: `${name} ${headWidth}`,
@@ -129,7 +129,7 @@ function launch(
     integers: { queryHeads, kvHeads },
     floats: { scale: headSize ** -0.5 },
     items: tokens.rows * heads,
-    cost: 8 * tokens.rows * queries.cols * Math.min(cache.rows, 1024),
+    cost: 8 * tokens.rows * queries.cols * mostKeys,
     code: () => code(headWidth / 4),
   };
 }
