@@ -3,7 +3,7 @@ import { AppPage } from './appPage';
 import { launchChrome } from './chrome';
 import { serveSite } from './site';
 
-const [LAST_STEP, SHOWN_STEP] = [40, 15];
+const [LAST_STEP, SHOWN_STEP] = [40, 10];
 
 const site = await serveSite();
 const browser = await launchChrome();

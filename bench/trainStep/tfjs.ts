@@ -35,7 +35,7 @@ export async function tfjsSide(backend: BackendName): Promise<Side> {
   const variables = twin.trainable.map(([, variable]) => variable);
   const optimiser = tf.train.adam(LEARNING_RATE, 0.9, 0.999, 1e-8);
   return {
-    description: `TensorFlow.js ${tf.version_core}${wasm ? `, ${wasm.getThreadsCount()} threads` : ''}`,
+    description: `TensorFlow.js ${tf.version_core}${wasm ? `, threads: ${wasm.getThreadsCount()}` : ''}`,
     async step() {
       await tf.setBackend(backend);
       const loss = optimiser.minimize(() => twin.logprobs(IDS).mean().neg().asScalar(), true, variables)!;

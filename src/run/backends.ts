@@ -103,7 +103,10 @@ export async function chooseBackend(
   }
   const wasm = await openWasm();
   if (gpu.software)
-    return { backend: wasm, reason: `WebGPU is only software here. Wasm is faster than ${gpu.name}.` };
+    return {
+      backend: wasm,
+      reason: `WebGPU is only software here. Its adapter, ${gpu.name}, is slower than Wasm.`,
+    };
 
   let webGpu: Backend | undefined;
   let objection: string | undefined;

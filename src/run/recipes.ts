@@ -33,8 +33,8 @@ export const RECIPES = {
   'flow-grpo': {
     title: 'AgentFlow',
     summary:
-      'Each source knows two of the six relations, and the planner is not told which. ' +
-      'It has only the final reward to find out.',
+      'An agent answers by asking three sources. Each knows two of the six relations, ' +
+      'and the planner has only the final reward to find out which.',
     workflow: agentFlow,
     world: atlas,
     usesTools: true,

@@ -200,6 +200,15 @@ test('a bad setting is explained and changes nothing, and a run with no signal s
   expect(await app.page.locator('.advice').textContent()).toMatch(/all wrong.*Try/);
 });
 
+test('the theme button changes the colours of the built page', async () => {
+  const app = await open();
+  const background = () =>
+    app.page.locator('header').evaluate((header) => getComputedStyle(header).backgroundColor);
+  expect(await background()).toBe('rgb(255, 255, 255)');
+  await app.button('Light or dark').click();
+  expect(await background()).toBe('rgb(26, 29, 34)');
+});
+
 test('the grpo lesson learns', async () => {
   const app = await open();
   await app.page.getByLabel('Recipe').selectOption('grpo');
