@@ -28,7 +28,7 @@ export const RECIPES = {
     workflow: singleTurn,
     world: largest,
     usesTools: false,
-    settings: { steps: 40, 'rollout.tasks': 16, 'train.learningRate': 3e-4, 'eval.every': 2 },
+    settings: { 'rollout.tasks': 16, 'train.learningRate': 6e-4, 'eval.every': 2 },
   },
   'flow-grpo': {
     title: 'AgentFlow',
