@@ -14,7 +14,7 @@ try {
   await app.button('Play').click();
   await app.untilPaused();
   await app.page.getByLabel('Timeline').fill(String(SHOWN_STEP));
-  await app.page.locator('.rows .current .tile.trained').nth(1).click();
+  await app.page.locator('.rows .current .tile.trained').last().click();
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/screenshot.png' });
 } finally {

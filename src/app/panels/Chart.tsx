@@ -1,7 +1,7 @@
 import { scaleLinear } from 'd3-scale';
 import { area, line } from 'd3-shape';
 import { useEffect, useRef, useState, type MouseEvent, type ReactNode, type RefObject } from 'react';
-import { showStep } from '../state/controller';
+import { showStep } from '../state/following';
 import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
 

@@ -64,7 +64,7 @@ export function Inspector(): ReactNode {
         {session.trained && (
           <p className="note">
             {report?.logprobsAfter
-              ? 'Before and after this step’s update. It serves the whole batch, so one token can move against its own advantage.'
+              ? 'Before and after this step’s update. That serves the whole batch and carries momentum, so one token can move against its own advantage.'
               : 'Step 0 makes no update. Take a step to see these move.'}
           </p>
         )}

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { followNewest, showStep } from '../state/controller';
+import { followNewest, showStep } from '../state/following';
 import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
 

@@ -5,14 +5,12 @@ import type { SettingKey, Settings } from '../../run/settings';
 import { messageOf } from '../../trace/refusal';
 import { openTrainer, type Bridge } from '../worker/bridge';
 import type { ShownStep, Trainer } from '../worker/trainer.worker';
-import { replay } from './replay';
+import { follow, followNewest, keepPace } from './following';
 import { isFinished, useRun } from './runStore';
-import { FULL_SPEED, PACES, showTrace, useView } from './viewStore';
+import { showTrace, useView } from './viewStore';
 
 /** Older traces are dropped past this many tokens, so that hours of steps keep memory flat. Curves are kept whole. */
 const KEPT_TOKENS = 2_000_000;
-const TYPICAL_SESSIONS = 10;
-const POLL_MS = 50;
 
 let trainer: Bridge<Trainer> | undefined;
 /** Counts runs. Work that was begun for an earlier one sees that it is stale, and stops. */
@@ -115,47 +113,13 @@ function keep(traces: ShownStep[], trace: ShownStep): ShownStep[] {
     .reverse();
 }
 
-/** Replays the newest step, and then any that has arrived meanwhile. */
-async function follow(): Promise<void> {
-  for (;;) {
-    const { following, trace, replayAt } = useView.getState();
-    const newest = useRun.getState().traces.at(-1);
-    if (!following || !newest || newest === trace || replayAt !== undefined) return;
-    showTrace(newest, true);
-    await replay();
-  }
-}
-
-export function followNewest(): void {
-  useView.setState({ following: true, replayAt: undefined });
-  void follow();
-}
-
-export function showStep(step: number): void {
-  const { traces } = useRun.getState();
-  const trace = traces.find(({ metrics }) => metrics.step >= step) ?? traces.at(-1);
-  if (trace) showTrace(trace, false);
-}
-
-/** Below full speed a step waits for its replay, or for about as long when the view is held on something else. */
-function isHeldBack(trace: ShownStep, since: number): boolean {
-  const { speed, following, replayAt, trace: shown } = useView.getState();
-  // A hidden tab's timers are throttled, and nobody is watching it.
-  if (useRun.getState().status !== 'playing' || speed === FULL_SPEED || document.hidden) return false;
-  return following
-    ? shown !== trace || replayAt !== undefined
-    : performance.now() - since < TYPICAL_SESSIONS * PACES[speed];
-}
-
 async function takeStep(isCurrent: () => boolean): Promise<void> {
   const trace = await trainer!.remote.train();
   if (!isCurrent()) return;
   useRun.setState(({ steps, traces }) => ({ steps: [...steps, trace.metrics], traces: keep(traces, trace) }));
   void follow();
   await evaluateIfDue(isCurrent);
-  const since = performance.now();
-  while (isCurrent() && isHeldBack(trace, since))
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+  await keepPace(trace, isCurrent);
 }
 
 /** Takes one step, and then more for as long as the status is `playing`. */

@@ -19,6 +19,15 @@ function headCode(vectors: number): {
   };
 }
 
+/** For kernels whose item is one query: finds its `token`, `head` and index `query`, and loads it into q0…. */
+function openQuery(vectors: number): string {
+  return /* wgsl */ `
+  let token = item / u.queryHeads;
+  let head = item % u.queryHeads;
+  let query = at_queries(token, head * ${vectors}u);
+  ${headCode(vectors).load('q', 'queries', 'query')}`;
+}
+
 /** Runs `body` for each slot that the query sees, with its key in k0… and its value in v0…. Masked keys are skipped. */
 function overKeys(vectors: number, body: string): string {
   const { load } = headCode(vectors);
@@ -39,7 +48,7 @@ function overKeys(vectors: number, body: string): string {
 }
 
 function forwardCode(vectors: number): string {
-  const { each, load, dot } = headCode(vectors);
+  const { each, dot } = headCode(vectors);
   const fold = /* wgsl */ `
     let score = ${dot('q', 'k')} * scale;
     let newPeak = max(peak, score);
@@ -50,10 +59,7 @@ function forwardCode(vectors: number): string {
     ${each((i) => `o${i} = o${i} * kept + v${i} * weight;`)}`;
   return /* wgsl */ `
 fn run(item: u32) {
-  let token = item / u.queryHeads;
-  let head = item % u.queryHeads;
-  let query = at_queries(token, head * ${vectors}u);
-  ${load('q', 'queries', 'query')}
+  ${openQuery(vectors)}
   ${each((i) => `var o${i} = vec4f(0);`)}
   var peak = LOWEST;
   var total = 0.0;
@@ -71,10 +77,7 @@ function queryGradientCode(vectors: number): string {
     ${each((i) => `dq${i} += k${i} * dScore;`)}`;
   return /* wgsl */ `
 fn run(item: u32) {
-  let token = item / u.queryHeads;
-  let head = item % u.queryHeads;
-  let query = at_queries(token, head * ${vectors}u);
-  ${load('q', 'queries', 'query')}
+  ${openQuery(vectors)}
   ${load('d', 'dAttended', 'query')}
   ${load('o', 'attended', 'query')}
   ${each((i) => `var dq${i} = vec4f(0);`)}
