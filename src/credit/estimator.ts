@@ -1,4 +1,5 @@
 import type { SessionType } from '../trace/records';
+import { sum } from '../trace/statistics';
 
 /** All that an estimator sees of a group: rewards, and the sessions that train. */
 export interface CreditGroup {
@@ -27,5 +28,5 @@ export interface Credit {
 export type Estimator = (group: CreditGroup) => (Credit[] | null)[];
 
 export function creditOf(terms: Term[]): Credit {
-  return { advantage: terms.reduce((total, term) => total + term.value, 0), terms };
+  return { advantage: sum(terms.map(({ value }) => value)), terms };
 }

@@ -17,6 +17,8 @@ export interface TensorSource {
   read(name: string, first: number, count: number): Promise<Uint8Array>;
 }
 
+export const elementsOf = (shape: number[]): number => shape.reduce((a, b) => a * b, 1);
+
 export function checkShape(name: string, found: number[] | undefined, expected: number[]): void {
   if (!found) throw new Refusal(`the tensor ${name} is missing.`);
   if (found.join() !== expected.join()) {

@@ -2,7 +2,7 @@
 import type { Backend } from './backend';
 import { forEachRun, sizeOf, type Piece, type Plan } from './layout';
 import { BYTES, type FloatType, type Matrix } from './matrix';
-import { toFloat32, type TensorSource, type Tensors } from './tensors';
+import { elementsOf, toFloat32, type TensorSource, type Tensors } from './tensors';
 
 /** A matrix on the device, with the plan that says which tensors are in it. */
 export interface Placed {
@@ -45,8 +45,7 @@ export async function download(backend: Backend, matrices: Placed[]): Promise<Te
   for (const { plan, matrix } of matrices) {
     const padded = await backend.read(matrix);
     const targets = plan.pieces.map(({ name, shape, firstRow, cols }) => {
-      if (!tensors.has(name))
-        tensors.set(name, { shape, data: new Float32Array(shape.reduce((a, b) => a * b)) });
+      if (!tensors.has(name)) tensors.set(name, { shape, data: new Float32Array(elementsOf(shape)) });
       return tensors.get(name)!.data.subarray(firstRow * sizeOf(cols));
     });
     forEachRun(plan, (piece, inPiece, onDevice, length) =>

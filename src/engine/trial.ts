@@ -7,8 +7,7 @@ import { Engine } from './engine';
 import { freshAdapter, type Adapter } from './lora';
 import { wholeSequence } from './scorer';
 import { sourceOf, type Tensors } from './tensors';
-import { download } from './transfer';
-import { randomTensors, releaseWeights, trainable } from './weights';
+import { gradientsOf, randomTensors, releaseWeights } from './weights';
 
 export interface Trial {
   config: DecoderConfig;
@@ -93,8 +92,7 @@ export async function engineOutcome(backend: Backend, trial: Trial): Promise<Out
     const gradient = trial.weights[index];
     return { value: sum(found.map((logprob, at) => logprob * gradient[at])), gradient };
   });
-  const placed = trainable(weights).map(({ plan, gradient }) => ({ plan, matrix: gradient }));
-  const gradients = await download(backend, placed);
+  const gradients = await gradientsOf(backend, weights);
   releaseWeights(backend, weights);
   engine.release();
   return { logprobs, gradients };

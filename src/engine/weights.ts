@@ -3,8 +3,8 @@ import { createMatrix, type Backend } from './backend';
 import type { DecoderConfig } from './config';
 import { allPlans, decoderPlan, type LinearName, type LinearPlan, type Plan } from './layout';
 import type { FloatType, Matrix } from './matrix';
-import type { TensorSource, Tensors } from './tensors';
-import { storedType, upload, type Placed } from './transfer';
+import { elementsOf, type TensorSource, type Tensors } from './tensors';
+import { download, storedType, upload, type Placed } from './transfer';
 
 /** A parameter trains when it has a gradient, and is frozen when it has none. */
 export interface Parameter extends Placed {
@@ -51,6 +51,12 @@ export interface Weights {
 
 export function trainable(weights: Weights): Trainable[] {
   return weights.own.filter((parameter): parameter is Trainable => parameter.gradient !== undefined);
+}
+
+/** The gradients gathered so far, with a checkpoint's names and shapes. */
+export function gradientsOf(backend: Backend, weights: Weights): Promise<Tensors> {
+  const matrices = trainable(weights).map(({ plan, gradient }) => ({ plan, matrix: gradient }));
+  return download(backend, matrices);
 }
 
 export function createTrainable(backend: Backend, plan: Plan): Trainable {
@@ -134,7 +140,7 @@ export function randomTensors(config: DecoderConfig, key: RandomKey, deviation: 
   for (const { name, shape } of allPlans(decoderPlan(config)).flatMap((plan) => plan.pieces)) {
     if (tensors.has(name)) continue;
     const random = new Random([...key, name]);
-    const data = new Float32Array(shape.reduce((a, b) => a * b));
+    const data = new Float32Array(elementsOf(shape));
     if (name.endsWith('norm.weight')) data.fill(1);
     else for (let index = 0; index < data.length; index++) data[index] = deviation * random.normal();
     tensors.set(name, { shape, data });

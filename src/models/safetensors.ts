@@ -1,7 +1,7 @@
 /** The safetensors format: 8 bytes of header length, a JSON header, then the tensors end to end. */
 import { z } from 'zod';
 import { BYTES, roundUp, type FloatType } from '../engine/matrix';
-import { checkShape, toFloat32, type TensorSource, type Tensors } from '../engine/tensors';
+import { checkShape, elementsOf, toFloat32, type TensorSource, type Tensors } from '../engine/tensors';
 import { Refusal } from '../trace/refusal';
 import { conform, parseJson, type ModelFile } from './folder';
 
@@ -32,8 +32,6 @@ export interface Safetensors {
   tensors: Map<string, StoredTensor>;
   metadata: Record<string, string>;
 }
-
-const elementsOf = (shape: number[]): number => shape.reduce((a, b) => a * b, 1);
 
 function cutShort(file: ModelFile, needed: number): Refusal {
   return new Refusal(`${file.path}: the file is cut short: it has ${file.size} bytes and needs ${needed}.`);

@@ -15,19 +15,24 @@ const FORMAT = 1;
 
 const number = z.number();
 const stepSchema = z.object({
-  ...{
-    step: number,
-    success: number,
-    sessions: number,
-    toolErrors: number,
-    entropy: number,
-    unscored: number,
-  },
-  ...{ tokens: number, signal: number, kl: number },
-  ...{ loss: number.nullable(), gradientNorm: number.nullable(), skipped: z.boolean() },
+  step: number,
+  success: number,
+  sessions: number,
+  toolErrors: number,
+  entropy: number,
+  unscored: number,
+  tokens: number,
+  signal: number,
+  kl: number,
+  loss: number.nullable(),
+  gradientNorm: number.nullable(),
+  skipped: z.boolean(),
 });
 const evaluationSchema = z.object({
-  ...{ step: number, success: number, sessions: number, tasks: number },
+  step: number,
+  success: number,
+  sessions: number,
+  tasks: number,
   choices: z.array(z.array(number)),
 });
 const recordSchema = z.object({

@@ -18,27 +18,18 @@ export interface Setting<T = unknown> {
   schema: z.ZodType<T>;
 }
 
-function whole(label: string, min: number, max: number, help: string): Setting<number> {
-  const expects = `a whole number from ${min} to ${max}`;
-  return {
+function numeric(whole: boolean): (label: string, min: number, max: number, help: string) => Setting<number> {
+  return (label, min, max, help) => ({
     label,
     help,
-    expects,
-    control: { kind: 'number', whole: true, min, max },
-    schema: z.int().min(min).max(max),
-  };
+    expects: `${whole ? 'a whole number' : 'a number'} from ${min} to ${max}`,
+    control: { kind: 'number', whole, min, max },
+    schema: (whole ? z.int() : z.number()).min(min).max(max),
+  });
 }
 
-function real(label: string, min: number, max: number, help: string): Setting<number> {
-  const expects = `a number from ${min} to ${max}`;
-  return {
-    label,
-    help,
-    expects,
-    control: { kind: 'number', whole: false, min, max },
-    schema: z.number().min(min).max(max),
-  };
-}
+const whole = numeric(true);
+const real = numeric(false);
 
 function choice<const T extends string>(label: string, options: readonly T[], help: string): Setting<T> {
   return {

@@ -6,7 +6,7 @@ import { locateModel } from '../../src/cli/locate';
 import type { Backend } from '../../src/engine/backend';
 import { Engine } from '../../src/engine/engine';
 import { download } from '../../src/engine/transfer';
-import { trainable, type Weights } from '../../src/engine/weights';
+import type { Weights } from '../../src/engine/weights';
 import { settingsFor, type RecipeName } from '../../src/run/recipes';
 import { Run } from '../../src/run/run';
 import type { Settings } from '../../src/run/settings';
@@ -47,11 +47,7 @@ export async function startRun(
   return Run.start(engine, model, { recipe, settings: settingsFor(recipe, model.isPocket, overrides) });
 }
 
-export const gradientsOf = (backend: Backend, weights: Weights) =>
-  download(
-    backend,
-    trainable(weights).map(({ plan, gradient }) => ({ plan, matrix: gradient })),
-  );
+export { gradientsOf } from '../../src/engine/weights';
 
 /** Every trained value as bytes, for comparing bit for bit. */
 export async function bytesOf(backend: Backend, weights: Weights) {
