@@ -1,7 +1,5 @@
-import { creditOf, type Estimator, type Term } from './estimator';
+import { creditOf, defineEstimator, shown, type Term } from './estimator';
 import { baselineOf, type Baseline } from './standardise';
-
-const shown = (value: number): string => String(Number(value.toPrecision(4)));
 
 function termsOf(reward: number, baseline: Baseline | undefined): Term[] {
   if (!baseline)
@@ -18,10 +16,11 @@ function termsOf(reward: number, baseline: Baseline | undefined): Term[] {
 }
 
 /** Flow-GRPO's credit: z(reward) among the group's rollouts, given to every session of that rollout. */
-export const broadcast: Estimator = ({ rollouts }) => {
-  // Over rollouts and not over sessions, or a long rollout would pull the baseline towards its own reward.
-  const baseline = baselineOf(rollouts.flatMap(({ reward }) => reward ?? []));
-  return rollouts.map(({ reward, sessions }) =>
-    reward === null ? null : sessions.map(() => creditOf(termsOf(reward, baseline))),
-  );
-};
+export const broadcast = defineEstimator(
+  { summary: "The reward's z-score in its group, the same for every session." },
+  (rollouts) => {
+    // Over rollouts and not over sessions, or a long rollout would pull the baseline towards its own reward.
+    const baseline = baselineOf(rollouts.map(({ reward }) => reward));
+    return rollouts.map(({ reward, sessions }) => sessions.map(() => creditOf(termsOf(reward, baseline))));
+  },
+);

@@ -1,14 +1,37 @@
 import type { SessionType } from '../trace/records';
 import { sum } from '../trace/statistics';
 
+export interface CreditSession {
+  type: SessionType;
+  /** What it added to the log-probability of the right answer. The session that answers has none. */
+  gain?: number;
+  /** What it starts from. */
+  state?: string;
+  /** Its measured effect on the chance of success. */
+  effect?: number;
+}
+
+export interface CreditRollout {
+  /** Null for a rollout that could not be scored. */
+  reward: number | null;
+  sessions: CreditSession[];
+}
+
 /** All that an estimator sees of a group: rewards, and the sessions that train. */
 export interface CreditGroup {
-  rollouts: {
-    /** Null for a rollout that could not be scored. */
-    reward: number | null;
-    sessions: { type: SessionType }[];
-  }[];
+  rollouts: CreditRollout[];
 }
+
+export const DEFAULT_PARAMETERS = {
+  rho: 0.2,
+  lambda: 0.1,
+  beta0: 0.1,
+  beta1: 0.2,
+  threshold: 0.5,
+  gamma: 0.95,
+};
+
+export type CreditParameters = typeof DEFAULT_PARAMETERS;
 
 /** One addend of an advantage. */
 export interface Term {
@@ -22,11 +45,44 @@ export interface Credit {
   /** The sum of the terms. */
   advantage: number;
   terms: Term[];
+  /** Says which rule set a term to 0, if one did. */
+  guard?: string;
+}
+
+export interface EstimatorTraits {
+  summary: string;
+  /** What it reads of each session. The method finds gains and effects only for an estimator that asks. */
+  needs?: 'gain' | 'state' | 'effect';
+  parameters?: (keyof CreditParameters)[];
+  /** Whether its loss divides token sums by a constant, in place of the recipe's own mean. */
+  constantDivisor?: boolean;
 }
 
 /** A pure function from a group to each session's credit, by rollout and session. An unscored rollout gets null. */
-export type Estimator = (group: CreditGroup) => (Credit[] | null)[];
+export interface Estimator extends EstimatorTraits {
+  (group: CreditGroup, parameters?: Partial<CreditParameters>): (Credit[] | null)[];
+}
+
+export type ScoredRollout = CreditRollout & { reward: number };
+
+/** `estimate` sees only the scored rollouts, so an unscored one can never enter a statistic. */
+export function defineEstimator(
+  traits: EstimatorTraits,
+  estimate: (rollouts: ScoredRollout[], parameters: CreditParameters) => Credit[][],
+): Estimator {
+  return Object.assign(({ rollouts }: CreditGroup, parameters?: Partial<CreditParameters>) => {
+    const scored = rollouts.filter((rollout): rollout is ScoredRollout => rollout.reward !== null);
+    const credits = estimate(scored, { ...DEFAULT_PARAMETERS, ...parameters });
+    let next = 0;
+    return rollouts.map(({ reward }) => (reward === null ? null : credits[next++]));
+  }, traits);
+}
 
 export function creditOf(terms: Term[]): Credit {
   return { advantage: sum(terms.map(({ value }) => value)), terms };
+}
+
+/** A number as it appears in a term's working. */
+export function shown(value: number): string {
+  return String(Number(value.toPrecision(4))).replace('-', '−');
 }

@@ -1,4 +1,5 @@
 import { mean } from '../trace/statistics';
+import { shown, type Term } from './estimator';
 
 const EPSILON = 1e-6;
 
@@ -16,4 +17,36 @@ export function baselineOf(values: readonly number[]): Baseline | undefined {
   if (values.every((value) => value === values[0])) return undefined;
   const centre = mean(values);
   return { mean: centre, spread: Math.sqrt(mean(values.map((value) => (value - centre) ** 2))) + EPSILON };
+}
+
+export function standardised(value: number, baseline: Baseline | undefined): number {
+  return baseline ? (value - baseline.mean) / baseline.spread : 0;
+}
+
+export interface Peers {
+  count: number;
+  baseline: Baseline | undefined;
+}
+
+/** A baseline for each key, over the values that have it. */
+export function baselinesByKey(entries: Iterable<[key: string, value: number]>): Map<string, Peers> {
+  const values = new Map<string, number[]>();
+  for (const [key, value] of entries) if (!values.get(key)?.push(value)) values.set(key, [value]);
+  return new Map([...values].map(([key, all]) => [key, { count: all.length, baseline: baselineOf(all) }]));
+}
+
+/** The arithmetic of `standardised`, with its numbers. */
+export function workingOf(value: number, baseline: Baseline | undefined): string {
+  if (!baseline) return `all are ${shown(value)}`;
+  return `(${shown(value)} ${baseline.mean < 0 ? '+' : '−'} ${shown(Math.abs(baseline.mean))}) / ${shown(baseline.spread)}`;
+}
+
+/** z(reward) among the rollouts, as one term for each. */
+export function outcomeTerms(rollouts: readonly { reward: number }[]): Term[] {
+  const baseline = baselineOf(rollouts.map(({ reward }) => reward));
+  return rollouts.map(({ reward }) => ({
+    label: 'Outcome, A',
+    working: workingOf(reward, baseline),
+    value: standardised(reward, baseline),
+  }));
 }

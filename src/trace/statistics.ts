@@ -11,3 +11,13 @@ export function mean(values: readonly number[]): number {
 export function range(count: number): number[] {
   return Array.from({ length: count }, (_, index) => index);
 }
+
+/** From 1 for the least. Ties share their mean rank. */
+export function ranks(values: readonly number[]): number[] {
+  const sorted = values.toSorted((a, b) => a - b);
+  const spans = new Map<number, { first: number; last: number }>();
+  sorted.forEach((value, index) =>
+    spans.set(value, { first: spans.get(value)?.first ?? index, last: index }),
+  );
+  return values.map((value) => 1 + (spans.get(value)!.first + spans.get(value)!.last) / 2);
+}
