@@ -1,5 +1,4 @@
 import type { MemoryEntry } from '../trace/records';
-import { runCommand } from '../worlds/tools';
 import {
   executorPrompt,
   generatorPrompt,
@@ -9,11 +8,19 @@ import {
 } from './agentFlowPrompts';
 import type { Workflow } from './workflow';
 
+/** The latest observation. The whole memory would tell nearly every turn apart, and leave nothing to compare. */
+function stateOf(memory: MemoryEntry[]): string {
+  const call = memory.at(-1)?.call;
+  return call ? `${call.command} = ${call.result}` : '';
+}
+
 /** AgentFlow (arXiv 2510.05592). Four roles share a memory. Each turn is a fresh prompt, so a session of its own. */
 export const agentFlow: Workflow = {
   roles: ['planner', 'executor', 'verifier', 'generator'],
   trainedRoles: ['planner'],
-  async run({ question, tools, maxTurns, memory, ask }) {
+  answeringRole: 'generator',
+
+  async run({ question, tools, maxTurns, memory, ask, call }) {
     for (let turn = 1; turn <= maxTurns; turn++) {
       const writers = {
         planner: `${turn}/planner`,
@@ -21,12 +28,12 @@ export const agentFlow: Workflow = {
         verifier: `${turn}/verifier`,
       };
 
-      const planned = await ask('planner', writers.planner, plannerPrompt(question, tools, memory));
+      const state = stateOf(memory);
+      const planned = await ask('planner', writers.planner, plannerPrompt(question, tools, memory), state);
       const plan = parsePlan(planned.text);
 
       const executed = await ask('executor', writers.executor, executorPrompt(tools, plan));
-      executed.toolCall = await runCommand(tools, executed.text);
-      const entry: MemoryEntry = { ...plan, call: executed.toolCall, writers };
+      const entry: MemoryEntry = { ...plan, call: await call(executed, executed.text), writers };
       memory.push(entry);
 
       const verified = await ask('verifier', writers.verifier, verifierPrompt(question, memory));
@@ -36,4 +43,12 @@ export const agentFlow: Workflow = {
     const { text } = await ask('generator', 'generator', generatorPrompt(question, memory));
     return text.trim();
   },
+
+  /** Our extension of Mosaic: a planner's turn is judged by what it lets the generator answer. */
+  evidence: ({ memory }, { question }) =>
+    memory.map(({ writers }, turn) => ({
+      path: writers.planner,
+      before: { prompt: generatorPrompt(question, memory.slice(0, turn)) },
+      after: { prompt: generatorPrompt(question, memory.slice(0, turn + 1)) },
+    })),
 };

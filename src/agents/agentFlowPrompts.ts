@@ -1,6 +1,6 @@
 /** What each of AgentFlow's roles is shown. Every prompt is built from the question, the tools and the memory. */
 import type { MemoryEntry } from '../trace/records';
-import type { Tool } from '../worlds/tools';
+import { toolList, type Tool } from '../worlds/tools';
 import type { Prompt } from './workflow';
 
 export type Plan = Pick<MemoryEntry, 'subGoal' | 'tool'>;
@@ -31,13 +31,6 @@ function instructedState(question: string, memory: Memory): string {
     return `${index + 1}. plan: ${formatPlan(plan)}; command: ${call.command}; ${outcome}`;
   });
   return `Question: ${question}\n\nMemory:\n${rows.join('\n') || '(empty)'}`;
-}
-
-function toolList(tools: readonly Tool[]): string {
-  const rows = tools.map(({ name, parameters, description }) => {
-    return `- ${name} ${parameters.map((parameter) => `<${parameter}>`).join(' ')}: ${description}`;
-  });
-  return `Tools:\n${rows.join('\n')}`;
 }
 
 export function plannerPrompt(question: string, tools: readonly Tool[], memory: Memory): Prompt {

@@ -40,7 +40,7 @@ function demonstration(role: string, { terse }: Prompt, reply: string, choices =
 }
 
 /** A source for some of the relations. A tip may be wrong, and is obeyed all the same. */
-function drawPlaybook(random: Random, truth: number[]): Map<string, string> {
+export function drawPlaybook(random: Random, truth: number[]): Map<string, string> {
   const count = random.uniform() < PLAYBOOK_SHARE ? random.integer(1, RELATIONS.length) : 0;
   const tips = RELATIONS.map((relation, index): [string, string] => {
     return [relation, random.uniform() < TRUE_TIP_SHARE ? SOURCES[truth[index]] : random.pick(SOURCES)];
@@ -48,9 +48,13 @@ function drawPlaybook(random: Random, truth: number[]): Map<string, string> {
   return new Map(random.shuffled(tips).slice(0, count));
 }
 
-function withPlaybook(prompt: Prompt, playbook: Map<string, string>): Prompt {
+export function tipsOf(playbook: Map<string, string>): string {
   const tips = [...playbook].map(([relation, source]) => ` ${relation} @${source}`).join('');
-  return { ...prompt, terse: tips ? `Tips:${tips}\n${prompt.terse}` : prompt.terse };
+  return tips && `Tips:${tips}\n`;
+}
+
+function withPlaybook(prompt: Prompt, playbook: Map<string, string>): Prompt {
+  return { ...prompt, terse: tipsOf(playbook) + prompt.terse };
 }
 
 export async function atlasEpisode(random: Random): Promise<Demonstration[]> {

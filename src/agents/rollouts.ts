@@ -3,15 +3,18 @@ import type { Sampling } from '../engine/sampler';
 import type { Weights } from '../engine/weights';
 import type { Model } from '../models/model';
 import type { RandomKey } from '../trace/random';
-import type { Group, Task, Trajectory, Turn } from '../trace/records';
+import type { Group, Task, Trajectory } from '../trace/records';
 import { messageOf, naming, Refusal } from '../trace/refusal';
 import { range } from '../trace/statistics';
 import type { World } from '../worlds/world';
+import { play, type Cast } from './play';
+import { scriptedReply, scriptedResult, type Script } from './replay';
 import { Scheduler, type Player } from './scheduler';
-import type { Prompt, Workflow } from './workflow';
+import { Voice } from './voice';
+import type { Limits, Workflow } from './workflow';
 
 /** A workflow in a world, and the model that plays it. */
-export interface Agent {
+export interface Agent extends Limits {
   engine: Engine;
   model: Model;
   /** Plays the trained roles. */
@@ -19,9 +22,13 @@ export interface Agent {
   workflow: Workflow;
   world: World;
   temperature: number;
-  /** For one reply. */
-  maxTokens: number;
-  maxTurns: number;
+}
+
+/** One rollout to run. Each reply's randomness is keyed by `key` and the reply's place. */
+export interface Take {
+  task: Task;
+  key: RandomKey;
+  script?: Script;
 }
 
 /** The distribution that the policy samples from. The trainer must score with the same one. */
@@ -29,74 +36,42 @@ export function policySampling({ model, temperature }: Agent): Sampling {
   return { temperature, support: model.support, stopIds: model.stopIds };
 }
 
-type Render = (prompt: Prompt) => { text: string; ids: number[] };
-
-/** Rollouts of one group often reach the same prompt, and tokenizing holds up every thread, so each is done once. */
-function renderer({ tokenizer, isPocket }: Model): Render {
-  const rendered = new Map<string, ReturnType<Render>>();
-  return ({ terse, instructed }) => {
-    const content = isPocket ? terse : instructed;
-    if (!rendered.has(content)) {
-      const prompt = isPocket
-        ? { text: content, ids: tokenizer.encode(content) }
-        : tokenizer.chatPrompt([{ role: 'user', content }]);
-      rendered.set(content, prompt);
-    }
-    return rendered.get(content)!;
-  };
-}
-
-/** Runs every task `groupSize` times, all at once. Each reply's randomness is keyed by (key, task, rollout, path). */
-export async function rollOut(
-  agent: Agent,
-  tasks: Task[],
-  groupSize: number,
-  key: RandomKey,
-): Promise<Group[]> {
-  const { engine, model, workflow, world, maxTokens, maxTurns } = agent;
-  const render = renderer(model);
-  const scheduler = new Scheduler(engine, tasks.length * groupSize);
+/** Runs the takes all at once, so that their replies are sampled in batches. */
+export function playTakes(agent: Agent, takes: Take[]): Promise<Trajectory[]> {
+  const { engine, model, workflow, world, maxTurns, subagentTurns, maxTokens, contextTokens, summaryTokens } =
+    agent;
+  const limits = { maxTurns, subagentTurns, maxTokens, contextTokens, summaryTokens };
+  const voice = new Voice(model);
+  const scheduler = new Scheduler(engine, takes.length);
   const policy: Player = { weights: agent.policy, sampling: policySampling(agent) };
   const frozen: Player = { weights: engine.base, sampling: { ...policy.sampling, temperature: 0 } };
 
-  async function play(task: Task, taskIndex: number, rollout: number): Promise<Trajectory> {
+  const castOf = ({ key, script }: Take, order: number): Cast => ({
+    async reply({ path, parent, trained, ids, turns: { length: turn } }, maxTokens) {
+      const scripted = script && scriptedReply(script, { path, turn }, voice);
+      if (scripted) return scripted;
+      // A first prompt that does not fit is the run's fault. A context that the model has added to is the rollout's.
+      if ((turn > 0 || parent !== undefined) && ids.length >= model.config.contextLength)
+        throw new Error(`${path} outgrew the model's context of ${model.config.contextLength} tokens`);
+      const request = { prompt: ids, maxTokens, key: turn ? [...key, path, turn] : [...key, path] };
+      return scheduler.sample(order, trained ? policy : frozen, request);
+    },
+    together: (jobs) => scheduler.together(jobs),
+    resultFor: ({ path }, turn) => script && scriptedResult(script, { path, turn }),
+    drops: (path) => script?.edit?.kind === 'drop' && script.edit.path === path,
+  });
+
+  async function playTake(take: Take, order: number): Promise<Trajectory> {
+    const { task } = take;
     const trajectory: Trajectory = { sessions: [], memory: [], answer: '', reward: null };
-
-    async function ask(role: string, path: string, prompt: Prompt): Promise<Turn> {
-      const trained = workflow.trainedRoles.includes(role);
-      const { text, ids } = render(prompt);
-      const request = { prompt: ids, maxTokens, key: [...key, taskIndex, rollout, path] };
-      const reply = await scheduler.sample(
-        taskIndex * groupSize + rollout,
-        trained ? policy : frozen,
-        request,
-      );
-      const { logprobs, entropies, stopReason } = reply;
-      const turn: Turn = {
-        prompt: text,
-        text: model.tokenizer.decode(stopReason === 'stop' ? reply.ids.slice(0, -1) : reply.ids),
-        stopReason,
-        tokens: { start: ids.length, logprobs, entropies },
-      };
-      trajectory.sessions.push({
-        path,
-        role,
-        type: 'normal',
-        trained,
-        ids: [...ids, ...reply.ids],
-        turns: [turn],
-      });
-      return turn;
-    }
-
     try {
-      const { memory } = trajectory;
-      const { question } = task;
-      trajectory.answer = await workflow.run({ question, tools: world.tools(task), maxTurns, memory, ask });
+      const scene = { workflow, voice, limits, question: task.question, tools: world.tools(task) };
+      await play(scene, castOf(take, order), trajectory);
       trajectory.reward = world.reward(task, trajectory.answer);
     } catch (error) {
       if (error instanceof Refusal) scheduler.failure ??= { error };
       trajectory.failure = messageOf(error);
+      trajectory.sessions = trajectory.sessions.filter(({ turns }) => turns.length > 0);
     } finally {
       scheduler.leave();
     }
@@ -104,13 +79,26 @@ export async function rollOut(
   }
 
   return naming(`while ${model.path} was replying to a prompt`, async () => {
-    const groups = await Promise.all(
-      tasks.map(async (task, index) => ({
-        task,
-        rollouts: await Promise.all(range(groupSize).map((rollout) => play(task, index, rollout))),
-      })),
-    );
+    const trajectories = await Promise.all(takes.map(playTake));
     if (scheduler.failure) throw scheduler.failure.error;
-    return groups;
+    return trajectories;
   });
+}
+
+/** Runs every task `groupSize` times. */
+export async function rollOut(
+  agent: Agent,
+  tasks: Task[],
+  groupSize: number,
+  key: RandomKey,
+): Promise<Group[]> {
+  const takes = tasks.flatMap((task, index) =>
+    range(groupSize).map((rollout) => ({ task, key: [...key, index, rollout] })),
+  );
+  const rollouts = await playTakes(agent, takes);
+  return tasks.map((task, index) => ({
+    task,
+    key: [...key, index],
+    rollouts: rollouts.slice(index * groupSize, (index + 1) * groupSize),
+  }));
 }

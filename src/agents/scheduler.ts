@@ -17,6 +17,11 @@ interface Waiting {
   reject(error: unknown): void;
 }
 
+/** By rollout, and then by key, which tells a rollout's subagents apart. */
+function inOrder(a: Waiting, b: Waiting): number {
+  return a.order - b.order || (a.request.key.join() < b.request.key.join() ? -1 : 1);
+}
+
 /**
  * Gathers the requests of many rollouts into batches. It waits until every live rollout is waiting, and then takes
  * them in order, so a batch never depends on how long a tool took.
@@ -38,6 +43,20 @@ export class Scheduler {
     });
   }
 
+  /** Runs a rollout's jobs side by side. Each counts as live until it ends, and the last hands its place back. */
+  async together<T>(jobs: (() => Promise<T>)[]): Promise<T[]> {
+    let running = jobs.length;
+    this.live += Math.max(0, running - 1);
+    // Every job ends before a failure is passed on, or the rollout would leave while some still wait.
+    const results = await Promise.allSettled(
+      jobs.map((job) => job().finally(() => --running > 0 && this.leave())),
+    );
+    return results.map((result) => {
+      if (result.status === 'rejected') throw result.reason;
+      return result.value;
+    });
+  }
+
   /** Each rollout calls this once, when it ends. */
   leave(): void {
     this.live--;
@@ -46,7 +65,7 @@ export class Scheduler {
 
   private async flushIfAllWait(): Promise<void> {
     if (this.waiting.length < this.live) return;
-    const all = this.waiting.sort((a, b) => a.order - b.order);
+    const all = this.waiting.sort(inOrder);
     this.waiting = [];
     try {
       for (const player of new Set(all.map((each) => each.player))) {

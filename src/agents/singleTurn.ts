@@ -8,6 +8,7 @@ export function answererPrompt(question: string): Prompt {
 export const singleTurn: Workflow = {
   roles: ['answerer'],
   trainedRoles: ['answerer'],
+  answeringRole: 'answerer',
   async run({ question, ask }) {
     const { text } = await ask('answerer', 'answerer', answererPrompt(question));
     return text.trim();

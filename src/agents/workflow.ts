@@ -1,4 +1,4 @@
-import type { MemoryEntry, Turn } from '../trace/records';
+import type { MemoryEntry, Session, ToolCall, Trajectory, Turn } from '../trace/records';
 import type { Tool } from '../worlds/tools';
 
 /** One prompt in its two forms. */
@@ -9,22 +9,80 @@ export interface Prompt {
   instructed: string;
 }
 
-/** All that a workflow can see and do. It is given the question and never the answer. */
-export interface Rollout {
-  question: string;
-  tools: readonly Tool[];
-  maxTurns: number;
-  /** Empty at the start, and kept in the trace. */
-  memory: MemoryEntry[];
-  /** Opens a session at `path`, in which `role` replies to the prompt. */
-  ask(role: string, path: string, prompt: Prompt): Promise<Turn>;
+export function joined(...prompts: Prompt[]): Prompt {
+  return {
+    terse: prompts.map(({ terse }) => terse).join(''),
+    instructed: prompts.map(({ instructed }) => instructed).join('\n\n'),
+  };
 }
 
-/** Who is asked what, in which session. Training and evaluation run this same function. */
+export interface Limits {
+  maxTurns: number;
+  subagentTurns: number;
+  /** For one reply. */
+  maxTokens: number;
+  /** The context budget of a workflow that compacts, and the room for its summaries. */
+  contextTokens: number;
+  summaryTokens: number;
+}
+
+export interface SessionPlan
+  extends Pick<Session, 'role' | 'path' | 'parent' | 'parentTurn' | 'state'>, Partial<Pick<Session, 'type'>> {
+  /** A session whose whole context this one starts with. */
+  history?: Session;
+}
+
+/** An open session. */
+export interface Conversation {
+  session: Session;
+  /** Adds the prompt to the context, and then the reply. */
+  say(prompt: Prompt, maxTokens?: number): Promise<Turn>;
+  /** How many tokens the context would hold with this prompt added. */
+  sizeWith(prompt: Prompt): number;
+}
+
+/** All that a workflow can see and do. It is given the question and never the answer. */
+export interface Rollout extends Limits {
+  question: string;
+  tools: readonly Tool[];
+  /** Empty at the start, and kept in the trace. */
+  memory: MemoryEntry[];
+  open(plan: SessionPlan): Conversation;
+  /** A session of one turn. */
+  ask(role: string, path: string, prompt: Prompt, state?: string): Promise<Turn>;
+  /** Runs a command, and records it on the turn that wrote it. */
+  call(turn: Turn, command: string): Promise<ToolCall>;
+  /** Records a call that the workflow carried out itself. Returns it as the model is to see it. */
+  record(turn: Turn, call: ToolCall): ToolCall;
+  /** Runs jobs side by side, each named by the path of its session. A job that a replay drops gives undefined. */
+  together<T>(jobs: { path: string; run(): Promise<T> }[]): Promise<(T | undefined)[]>;
+}
+
+/** A point at which the agent could be made to answer. */
+export interface Context {
+  /** The first turns of a session, if the context continues one. */
+  after?: { session: Session; turns: number };
+  /** The rest of it, ending in the lead-in to an answer. */
+  prompt: Prompt;
+}
+
+/** What the agent knew on either side of a session. Mosaic's gain is the difference that this makes to the answer. */
+export interface Evidence {
+  path: string;
+  before: Context;
+  after: Context;
+  /** For a subagent: `after` with its siblings' reports and not its own. */
+  without?: Context;
+}
+
+/** Who is asked what, in which session. Training, evaluation and replay all run this same function. */
 export interface Workflow {
   roles: string[];
   /** The other roles run greedily on the frozen base. */
   trainedRoles: string[];
+  answeringRole: string;
   /** Returns the final answer. */
   run(rollout: Rollout): Promise<string>;
+  /** For each trained session but the one that answers. */
+  evidence?(trajectory: Trajectory, setting: Pick<Rollout, 'question' | 'tools'>): Evidence[];
 }

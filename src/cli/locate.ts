@@ -1,5 +1,6 @@
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { POCKETS } from '../methods/pocket/family';
 import { openModel, type Model } from '../models/model';
 import { Refusal } from '../trace/refusal';
 import { diskFolder, kindOf } from './files';
@@ -7,7 +8,7 @@ import { openHubModel } from './hub';
 
 export const POCKET = 'pocket';
 
-const POCKET_FOLDER = fileURLToPath(new URL('../../public/models/pocket', import.meta.url));
+const EMBEDDED = fileURLToPath(new URL('../../public/models', import.meta.url));
 const HUB_NAME = /^\w[\w.-]*\/\w[\w.-]*$/;
 
 export interface LocatedModel {
@@ -16,9 +17,9 @@ export interface LocatedModel {
   name: string;
 }
 
-/** Opens the embedded model, a folder, or a model on the Hub. */
+/** Opens an embedded model, a folder, or a model on the Hub. */
 export async function locateModel(name = POCKET): Promise<LocatedModel> {
-  if (name === POCKET) return { name, model: await openModel(diskFolder(POCKET_FOLDER)) };
+  if (Object.hasOwn(POCKETS, name)) return { name, model: await openModel(diskFolder(join(EMBEDDED, name))) };
   const kind = await kindOf(name);
   if (kind === 'folder') return { name: resolve(name), model: await openModel(diskFolder(name)) };
   if (kind === 'file')

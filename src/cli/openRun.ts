@@ -1,14 +1,14 @@
 /** From the words on a command line to a run. Everything is checked before a device is opened. */
 import { z } from 'zod';
 import { parseJson } from '../models/folder';
-import { RECIPES, recipeName, settingsFor, type RecipeName } from '../run/recipes';
+import { castFor, RECIPES, recipeName, settingsFor, type RecipeName } from '../run/recipes';
 import { Run, worldFor, type RunSpec } from '../run/run';
 import { checkBaseModel, openRunFile, restoreRun, type SavedRun } from '../run/runFile';
-import { checkSettings, parseSetting, type SettingKey, type Settings } from '../run/settings';
+import { checkSettings, FIXED_IN_A_RUN, parseSetting, type Settings } from '../run/settings';
 import { naming, Refusal } from '../trace/refusal';
 import { openEngine, type DeviceOptions } from './device';
 import { diskFile, kindOf, readInput } from './files';
-import { locateModel } from './locate';
+import { locateModel, POCKET } from './locate';
 import { readQuestions } from './questionFile';
 
 export interface RunOptions extends DeviceOptions {
@@ -33,9 +33,6 @@ interface Target {
   saved?: SavedRun;
 }
 
-/** These shape the saved tensors or the world's secret, so a saved run cannot go on with others. */
-const FIXED_IN_A_RUN: SettingKey[] = ['seed', 'train.mode', 'train.loraRank', 'train.loraAlpha'];
-
 const settingsFileSchema = z.looseObject({ recipe: z.string(), model: z.string().optional() });
 
 /** `{"train": {"kl": 0}}` means the same as `{"train.kl": 0}`. */
@@ -45,7 +42,11 @@ function flattened(record: object, prefix = ''): [string, unknown][] {
   );
 }
 
-function settingsFromFlags({ seed, steps, set = [] }: RunOptions): Partial<Settings> {
+export function settingsFromFlags({
+  seed,
+  steps,
+  set = [],
+}: Pick<RunOptions, 'seed' | 'steps' | 'set'>): Partial<Settings> {
   const pairs = set.map((pair) => {
     const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
     if (!key) throw new Refusal(`--set takes key=value, not "${pair}".`);
@@ -115,12 +116,12 @@ export async function openRun(name: string | undefined, options: RunOptions): Pr
   const flags = settingsFromFlags(options);
   const { recipe, saved, ...target } = await targetOf(name, options.resume);
   const questions = options.tasks === undefined ? saved?.spec.questions : await readQuestions(options.tasks);
-  const { model, name: modelName } = await locateModel(options.model ?? target.model);
-  const settings = settingsFor(recipe, model.isPocket, {
-    ...saved?.spec.settings,
-    ...target.settings,
-    ...flags,
-  });
+  const overrides = { ...saved?.spec.settings, ...target.settings, ...flags };
+  const wanted = options.model ?? target.model ?? POCKET;
+  const { model, name: modelName } = await locateModel(
+    wanted === POCKET ? castFor(recipe, overrides).pocket : wanted,
+  );
+  const settings = settingsFor(recipe, model.isPocket, overrides);
   const spec: RunSpec = { recipe, settings, questions };
   if (saved) {
     checkResumable(saved, spec);

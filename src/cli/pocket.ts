@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { POCKET_CONFIG } from '../methods/pocket/blueprint';
+import { pocketConfig } from '../methods/pocket/blueprint';
+import { POCKETS, type PocketName } from '../methods/pocket/family';
 import { pretrainPocket } from '../methods/pocket/pretrain';
 import { parseSetting } from '../run/settings';
 import { openBackend, type DeviceOptions } from './device';
@@ -8,26 +9,29 @@ import { checkWritable, onFile, writeAtomically } from './files';
 import { withProgress } from './progress';
 
 export interface PocketOptions extends DeviceOptions {
+  name?: PocketName;
   to: string;
   seed: string;
-  steps: string;
+  steps?: string;
 }
 
 export async function buildPocket(options: PocketOptions): Promise<void> {
+  const { name = 'pocket' } = options;
   const seed = parseSetting('seed', options.seed).seed!;
-  const steps = parseSetting('steps', options.steps).steps!;
+  const steps = parseSetting('steps', options.steps ?? String(POCKETS[name].steps)).steps!;
   await onFile(options.to, () => mkdir(options.to, { recursive: true }));
   await checkWritable(join(options.to, 'model.safetensors'));
 
-  const backend = await openBackend(options, POCKET_CONFIG);
+  const backend = await openBackend(options, pocketConfig(POCKETS[name].files));
   const { files, skills } = await withProgress('Teaching Pocket', steps, ({ update }) =>
     pretrainPocket(backend, {
+      name,
       seed,
       steps,
       onStep: (step, loss) => update(step, `· loss ${loss.toFixed(3)}`),
     }),
   );
-  for (const [name, parts] of files) await writeAtomically(join(options.to, name), parts);
+  for (const [file, parts] of files) await writeAtomically(join(options.to, file), parts);
 
   if (options.json) return console.log(JSON.stringify({ event: 'pocket', skills }));
   console.log(`Wrote ${options.to}. The chance of a right reply, by role:`);

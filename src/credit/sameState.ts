@@ -1,5 +1,5 @@
 /** What GiGPO and HGPO share: comparing a session's return with those of the sessions that started where it did. */
-import type { ScoredRollout } from './estimator';
+import type { CreditSession, ScoredRollout } from './estimator';
 import { baselinesByKey, standardised, workingOf } from './standardise';
 
 export interface Comparison {
@@ -8,16 +8,26 @@ export interface Comparison {
   working: string;
 }
 
+/** A step is one session, or the subagents of one fork. They neither follow each other nor discount each other. */
+function stepsOf(sessions: CreditSession[]): CreditSession[][] {
+  const steps: CreditSession[][] = [];
+  for (const session of sessions)
+    if (!(session.isAlongside && steps.at(-1)?.push(session))) steps.push([session]);
+  return steps;
+}
+
 /** By rollout and session, among the sessions whose last `depth` states are the same. An earlier one has no peers. */
 export function compareByState(rollouts: ScoredRollout[], depth: number, gamma: number): Comparison[][] {
   const steps = rollouts.map(({ reward, sessions }) =>
-    sessions.map((_, index) => {
-      const recent = sessions.slice(Math.max(0, index + 1 - depth), index + 1).map(({ state }) => state);
-      const comparable = recent.length === depth && !recent.includes(undefined);
-      return {
-        key: comparable ? JSON.stringify(recent) : undefined,
-        discounted: gamma ** (sessions.length - 1 - index) * reward,
-      };
+    stepsOf(sessions).flatMap((step, index, all) => {
+      const history = all
+        .slice(Math.max(0, index + 1 - depth), index)
+        .map((each) => each.map(({ state }) => state));
+      return step.map(({ state }) => ({
+        key:
+          history.length === depth - 1 && state !== undefined ? JSON.stringify([history, state]) : undefined,
+        discounted: gamma ** (all.length - 1 - index) * reward,
+      }));
     }),
   );
   const peers = baselinesByKey(

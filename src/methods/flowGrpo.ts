@@ -1,30 +1,41 @@
 /**
- * One step of Flow-GRPO (arXiv 2510.05592). With a one-turn workflow it is plain GRPO.
+ * One step of Flow-GRPO (arXiv 2510.05592). With a one-turn workflow it is plain GRPO. With Mosaic's estimator and
+ * its mean over a rollout's tokens, it is a step of Mosaic (arXiv 2610.22174).
  *
  * It follows the paper where the authors' code differs: statistics are over rollouts and not turns, and the loss is
  * a mean of means and not a flat mean over tokens. Ours: groups with no signal are left out of the loss, KL included.
  */
 import { policySampling, rollOut, type Agent } from '../agents/rollouts';
-import type { Estimator } from '../credit/estimator';
+import type { CreditParameters, Estimator } from '../credit/estimator';
 import type { AdamW, StepOptions } from '../engine/adamw';
 import type { Sequence } from '../engine/scorer';
 import type { Weights } from '../engine/weights';
-import { Random, type RandomKey } from '../trace/random';
-import {
-  sampledLogprobs,
-  sampledPositions,
-  trainedSessions,
-  type Group,
-  type Session,
-} from '../trace/records';
+import { sampledLogprobs, sampledPositions, trainedSessions, type Session } from '../trace/records';
 import { mean, range } from '../trace/statistics';
-import { k3, policyLoss, type Example, type Objective } from './objective';
-import { rolloutMetrics, type GroupReport, type StepReport, type UpdateMetrics } from './report';
+import { assignCredit, examine } from './assignment';
+import type { SiblingRule } from './gains';
+import { k3, overSessions, policyLoss, type Averaging, type Example, type Objective } from './objective';
+import {
+  allocationOf,
+  gainMetrics,
+  rolloutMetrics,
+  type GroupReport,
+  type StepReport,
+  type UpdateMetrics,
+} from './report';
+
+export { assignCredit };
 
 export interface FlowGrpo {
   agent: Agent;
   optimiser: AdamW;
   estimator: Estimator;
+  parameters: CreditParameters;
+  /** For an estimator that reads gains. */
+  siblings: SiblingRule;
+  /** For one that reads effects: the continuations from each cut. */
+  samples: number;
+  averaging: Averaging;
   seed: number;
   tasks: number;
   groupSize: number;
@@ -34,15 +45,18 @@ export interface FlowGrpo {
   updates: number;
   objective: Objective;
   stepOptions: StepOptions;
-  /** Whether to score every trained session again after the update, for the inspector. */
+  /** For the panels: probe every gain, and score every trained session again after the update. */
   inspect: boolean;
 }
 
 /** Training uses the ids that were really seen and sampled, never the text encoded again. */
-const sequenceOf = (session: Session): Sequence => ({ ids: session.ids, targets: sampledPositions(session) });
+export const sequenceOf = (session: Session): Sequence => ({
+  ids: session.ids,
+  targets: sampledPositions(session),
+});
 
 export async function flowGrpoStep(method: FlowGrpo, step: number): Promise<StepReport> {
-  const { agent, seed } = method;
+  const { agent, seed, estimator } = method;
   const { engine, world } = agent;
 
   // Sample.
@@ -55,12 +69,13 @@ export async function flowGrpoStep(method: FlowGrpo, step: number): Promise<Step
   const reference = await scoreSessions(agent, engine.base, sessions);
 
   // Assign credit.
-  const groups = sampled.map((group, index) => {
-    return assignCredit(
-      group,
-      method.estimator,
-      method.shuffleRewards ? [seed, 'shuffle', step, index] : undefined,
-    );
+  const examined = await examine(agent, sampled, {
+    siblings: estimator.needs === 'gain' || method.inspect ? method.siblings : undefined,
+    samples: estimator.needs === 'effect' ? method.samples : undefined,
+  });
+  const groups = examined.map((group, index) => {
+    const shuffleKey = method.shuffleRewards ? [seed, 'shuffle', step, index] : undefined;
+    return assignCredit(group, estimator, shuffleKey, method.parameters);
   });
 
   // Update.
@@ -75,7 +90,15 @@ export async function flowGrpoStep(method: FlowGrpo, step: number): Promise<Step
   return {
     stage: 'rl',
     groups,
-    metrics: { step, ...rolloutMetrics(rollouts), signal, kl: mean(divergences), ...update },
+    metrics: {
+      step,
+      ...rolloutMetrics(rollouts),
+      signal,
+      kl: mean(divergences),
+      ...update,
+      allocation: allocationOf(rollouts),
+      ...(estimator.needs === 'gain' && gainMetrics(groups)),
+    },
   };
 }
 
@@ -88,59 +111,40 @@ async function scoreSessions(
   return new Map(sessions.map((session, index) => [session, logprobs[index]]));
 }
 
-export function assignCredit(group: Group, estimator: Estimator, shuffleKey?: RandomKey): GroupReport {
-  const earned = group.rollouts.flatMap(({ reward }) => reward?.value ?? []);
-  const rewards = shuffleKey ? new Random(shuffleKey).shuffled(earned) : earned;
-  const trained = group.rollouts.map(trainedSessions);
-  const credits = estimator({
-    rollouts: group.rollouts.map(({ reward }, index) => ({
-      reward: reward && rewards.shift()!,
-      sessions: trained[index],
-    })),
-  });
-  return {
-    ...group,
-    hasSignal: credits.flat().some((credit) => credit && credit.advantage !== 0),
-    reports: trained.map((sessions, rollout) =>
-      Object.fromEntries(
-        sessions.map(({ path }, index) => [path, { credit: credits[rollout]?.[index] ?? null }]),
-      ),
-    ),
-  };
-}
-
-/** The mean over rollouts, of the mean over a rollout's turns, of the mean over a turn's tokens. */
+/** The loss is the mean over rollouts, of each one's tokens as `averaging` weighs them. */
 export function trainingBatch(
   groups: GroupReport[],
   reference: Map<Session, number[]>,
+  averaging = overSessions,
 ): { sequences: Sequence[]; examples: Example[] } {
   const rollouts = groups
     .filter(({ hasSignal }) => hasSignal)
     .flatMap(({ rollouts, reports }) =>
       rollouts.flatMap((rollout, index) =>
-        rollout.reward ? [{ turns: trainedSessions(rollout), report: reports[index] }] : [],
+        rollout.reward ? [{ sessions: trainedSessions(rollout), report: reports[index] }] : [],
       ),
     );
-  const examples = rollouts.flatMap(({ turns, report }) =>
-    turns.map((session): Example => {
+  const examples = rollouts.flatMap(({ sessions, report }) => {
+    const lengths = sessions.map((session) => sampledLogprobs(session).length);
+    return sessions.map((session): Example => {
       const oldLogprobs = sampledLogprobs(session);
       return {
         advantages: oldLogprobs.map(() => report[session.path].credit!.advantage),
         oldLogprobs,
         referenceLogprobs: reference.get(session)!,
-        tokenWeight: 1 / (rollouts.length * turns.length * oldLogprobs.length),
+        tokenWeight: 1 / (rollouts.length * averaging(oldLogprobs.length, lengths)),
       };
-    }),
-  );
-  return { sequences: rollouts.flatMap(({ turns }) => turns.map(sequenceOf)), examples };
+    });
+  });
+  return { sequences: rollouts.flatMap(({ sessions }) => sessions.map(sequenceOf)), examples };
 }
 
 async function updatePolicy(
-  { agent, optimiser, updates, objective, stepOptions }: FlowGrpo,
+  { agent, optimiser, updates, objective, averaging, stepOptions }: FlowGrpo,
   groups: GroupReport[],
   reference: Map<Session, number[]>,
 ): Promise<UpdateMetrics> {
-  const { sequences, examples } = trainingBatch(groups, reference);
+  const { sequences, examples } = trainingBatch(groups, reference, averaging);
   const objectiveLoss = policyLoss(examples, objective);
   let metrics: UpdateMetrics = { loss: null, gradientNorm: null, skipped: false };
   // With no signal the optimiser does not step either, or its momentum alone would move the weights.

@@ -1,5 +1,6 @@
 /** The clipped policy objective with a KL penalty, for one token at a time. */
 import type { Loss } from '../engine/scorer';
+import { sum } from '../trace/statistics';
 
 export interface Objective {
   /** The ratio is clipped to [1 − clipLow, 1 + clipHigh]. */
@@ -18,6 +19,21 @@ export interface Example {
   /** What each token's loss counts for in the whole. This is where a method says how it averages. */
   tokenWeight: number;
 }
+
+/** What a session's sum over its tokens is divided by, given how many tokens each session of its rollout sampled. */
+export type Averaging = (own: number, all: number[]) => number;
+
+/** Flow-GRPO's: the mean over a rollout's sessions of the mean over each one's tokens. */
+export const overSessions: Averaging = (own, all) => all.length * own;
+
+/** Mosaic's: the mean over all of a rollout's tokens. */
+export const overRollout: Averaging = (_own, all) => sum(all);
+
+/** Dr. GRPO's, under which a long wrong reply is blamed no less for each token than a short one. */
+export const overConstant =
+  (tokens: number): Averaging =>
+  () =>
+    tokens;
 
 interface Sloped {
   value: number;

@@ -1,9 +1,23 @@
 /** What a step tells the page and the command line. Every number here is worked out from the trace. */
 import type { Credit } from '../credit/estimator';
-import { trainedSessions, type Group, type Trajectory } from '../trace/records';
+import {
+  toolCallsOf,
+  trainedSessions,
+  type Group,
+  type SessionType,
+  type Trajectory,
+} from '../trace/records';
 import { mean, sum } from '../trace/statistics';
+import type { Gain } from './gains';
+import type { Effect } from './measure';
 
-export interface SessionReport {
+/** What was found out about a session. Each is absent when nobody asked for it. */
+export interface Findings {
+  gain?: Gain;
+  effect?: Effect;
+}
+
+export interface SessionReport extends Findings {
   /** Null when its rollout was unscored. */
   credit: Credit | null;
   /** Of its sampled tokens, under the weights after this step. Absent when nobody asked. */
@@ -40,8 +54,22 @@ export interface UpdateMetrics {
   skipped: boolean;
 }
 
-export interface StepMetrics extends RolloutMetrics, UpdateMetrics {
+/** The mean number of sessions a trajectory: of each type, and in those that succeeded or failed, if any did. */
+export type Allocation = Record<SessionType, number> & Record<'succeeded' | 'failed', number | null>;
+
+/** Over the sessions that have a gain. */
+export interface GainMetrics {
+  /** The share whose gain is above 0. */
+  positiveGainShare: number;
+  /** The mean of max(gain, 0), in nats a token. */
+  positiveGain: number;
+}
+
+/** It has the gains' metrics when the estimator reads gains. */
+export interface StepMetrics extends RolloutMetrics, UpdateMetrics, Partial<GainMetrics> {
   step: number;
+  /** Absent from some saved runs. */
+  allocation?: Allocation;
   /** The share of groups that carry signal. */
   signal: number;
   /** The mean k3 to the base over the trained roles' sampled tokens, before the update. */
@@ -57,7 +85,7 @@ export interface StepReport {
 
 export function rolloutMetrics(rollouts: Trajectory[]): RolloutMetrics {
   const sessions = rollouts.flatMap((rollout) => rollout.sessions);
-  const calls = sessions.flatMap(({ turns }) => turns.flatMap(({ toolCall }) => toolCall ?? []));
+  const calls = rollouts.flatMap(toolCallsOf);
   const rewards = rollouts.flatMap(({ reward }) => reward ?? []);
   const trainedTurns = rollouts.flatMap(trainedSessions).flatMap(({ turns }) => turns);
   return {
@@ -67,5 +95,35 @@ export function rolloutMetrics(rollouts: Trajectory[]): RolloutMetrics {
     entropy: mean(trainedTurns.flatMap(({ tokens }) => tokens?.entropies ?? [])),
     unscored: rollouts.length - rewards.length,
     tokens: sum(sessions.map(({ ids }) => ids.length)),
+  };
+}
+
+export function allocationOf(rollouts: Trajectory[]): Allocation {
+  const ofType = (wanted: SessionType): number =>
+    mean(rollouts.map(({ sessions }) => sessions.filter(({ type }) => type === wanted).length));
+  function ofOutcome(success: boolean): number | null {
+    const counts = rollouts.flatMap(({ reward, sessions }) =>
+      reward?.success === success ? sessions.length : [],
+    );
+    return counts.length ? mean(counts) : null;
+  }
+  return {
+    normal: ofType('normal'),
+    compaction: ofType('compaction'),
+    subagent: ofType('subagent'),
+    succeeded: ofOutcome(true),
+    failed: ofOutcome(false),
+  };
+}
+
+/** Undefined when no session has a gain. */
+export function gainMetrics(groups: GroupReport[]): GainMetrics | undefined {
+  const gains = groups
+    .flatMap(({ reports }) => reports.flatMap((byPath) => Object.values(byPath)))
+    .flatMap(({ gain }) => (gain ? gain.after - gain.before : []));
+  if (gains.length === 0) return undefined;
+  return {
+    positiveGainShare: mean(gains.map((gain) => Number(gain > 0))),
+    positiveGain: mean(gains.map((gain) => Math.max(0, gain))),
   };
 }

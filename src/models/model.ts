@@ -20,6 +20,8 @@ export interface Model {
   support: number;
   /** Pocket reads terse prompts. Every other model gets instructions in its chat template. */
   isPocket: boolean;
+  /** Which of the family it is. Each knows its own roles alone. */
+  pocket?: string;
   weights: TensorSource;
 }
 
@@ -62,13 +64,15 @@ export async function openModel(folder: ModelFolder): Promise<Model> {
   }
   const weights = storedSource(tensors);
   await naming(path, () => storedTypes(config, weights));
+  const isPocket = json.tessera_prompts === 'terse';
   return {
     path: folder.path,
     config,
     tokenizer,
     stopIds: [...new Set(stopIds)],
     support: Math.min(config.vocabulary, tokenizer.size),
-    isPocket: json.tessera_prompts === 'terse',
+    isPocket,
+    pocket: isPocket ? String(json.tessera_pocket ?? 'pocket') : undefined,
     weights,
   };
 }

@@ -29,6 +29,8 @@ interface ChatTemplate {
 
 /** Marks where a prompt is cut before encoding. Unicode keeps this code point out of all text. */
 const SEAM = '\uFDD0';
+/** Stands for a reply in a template, and is likewise in no text. */
+const EARLIER_REPLY = '\uFDD1';
 
 export class Tokenizer {
   /** One more than the highest id that stands for a token. */
@@ -69,18 +71,40 @@ export class Tokenizer {
    * A message that spells out a control token is read as those characters, so it cannot end a turn.
    */
   chatPrompt(messages: Message[]): { text: string; ids: number[] } {
-    const defused = messages.map(({ role, content }) => ({
-      role,
-      content: this.controlTokens.reduce(
-        (text, token) => text.replaceAll(token, () => token[0] + SEAM + token.slice(1)),
-        content,
-      ),
-    }));
-    const parts = this.render(defused).split(SEAM);
+    const text = this.render(messages.map(({ role, content }) => ({ role, content: this.defuse(content) })));
     // A template writes the opening token itself.
+    return this.encodeParts(text, !this.chatTemplate);
+  }
+
+  /**
+   * What follows a reply when the user says `content` next: the end of that reply, the message, and the opening of
+   * the next. Earlier turns are never rendered again, since some templates would rewrite them.
+   */
+  chatContinuation(content: string): { text: string; ids: number[] } {
+    const text = this.render([
+      { role: 'user', content: '?' },
+      { role: 'assistant', content: EARLIER_REPLY },
+      { role: 'user', content: this.defuse(content) },
+    ]);
+    return this.encodeParts(text.slice(text.indexOf(EARLIER_REPLY) + EARLIER_REPLY.length), false);
+  }
+
+  /** Text as text: no opening token is added, and a control token's spelling is read as its characters. */
+  encodePlain(text: string): number[] {
+    return this.encodeParts(this.defuse(text), false).ids;
+  }
+
+  private defuse(content: string): string {
+    return this.controlTokens.reduce(
+      (text, token) => text.replaceAll(token, () => token[0] + SEAM + token.slice(1)),
+      content,
+    );
+  }
+
+  private encodeParts(text: string, withOpening: boolean): { text: string; ids: number[] } {
+    const parts = text.split(SEAM);
     const ids = parts.flatMap(
-      (part, index) =>
-        this.encoder.encode(part, { add_special_tokens: !this.chatTemplate && index === 0 }).ids,
+      (part, index) => this.encoder.encode(part, { add_special_tokens: withOpening && index === 0 }).ids,
     );
     return { text: parts.join(''), ids };
   }

@@ -3,6 +3,8 @@ import { mean } from '../trace/statistics';
 
 const RECENT_STEPS = 3;
 const LOW_SIGNAL = 0.25;
+/** An outcome this rare is missing from most groups. */
+const RARE = 0.02;
 
 /** What a person should know about the latest steps, if anything. */
 export function adviceFor(steps: readonly StepMetrics[]): string | undefined {
@@ -11,8 +13,13 @@ export function adviceFor(steps: readonly StepMetrics[]): string | undefined {
   if (skipped) {
     return `Step ${skipped.step} was skipped because its loss or gradient was not finite. The weights are unharmed. Lower the learning rate.`;
   }
-  if (recent.length < RECENT_STEPS || mean(recent.map(({ signal }) => signal)) > LOW_SIGNAL) return undefined;
-  return mean(recent.map(({ success }) => success)) >= 0.5
-    ? 'Most groups are all right, so they carry no signal and there is little left to learn. Try another seed or a higher temperature.'
-    : 'Most groups are all wrong, so they carry no signal. Try larger groups, a higher limit on turns or tokens, or a lower learning rate.';
+  if (recent.length < RECENT_STEPS) return undefined;
+  const success = mean(recent.map((metrics) => metrics.success));
+  const hasSignal = mean(recent.map(({ signal }) => signal)) > LOW_SIGNAL;
+  // Some estimators find signal in a group whose rewards are all equal, so signal alone would hide this.
+  if (hasSignal && success > RARE && success < 1 - RARE) return undefined;
+  const consequence = hasSignal ? 'their rewards say nothing' : 'they carry no signal';
+  return success >= 0.5
+    ? `Most groups are all right, so ${consequence} and there is little left to learn. Try another seed or a higher temperature.`
+    : `Most groups are all wrong, so ${consequence}. Try larger groups, a higher limit on turns or tokens, or a lower learning rate.`;
 }

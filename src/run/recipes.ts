@@ -1,23 +1,40 @@
 import { agentFlow } from '../agents/agentFlow';
+import { compaction } from '../agents/compaction';
+import { forking } from '../agents/forking';
+import { monolith } from '../agents/monolith';
 import { singleTurn } from '../agents/singleTurn';
 import type { Workflow } from '../agents/workflow';
+import { DEFAULT_PARAMETERS } from '../credit/estimator';
+import { overRollout, overSessions, type Averaging } from '../methods/objective';
+import type { PocketName } from '../methods/pocket/family';
 import { Refusal } from '../trace/refusal';
 import { atlas } from '../worlds/atlas';
+import { errands } from '../worlds/errands';
+import { gazette } from '../worlds/gazette';
 import { largest } from '../worlds/largest';
 import type { World } from '../worlds/world';
 import { nearest, type Settings } from './settings';
 
+/** A workflow, and the embedded model that was taught its roles. */
+export interface RecipeCast {
+  workflow: Workflow;
+  pocket: PocketName;
+}
+
 /** A workflow in a world, with the settings that suit it. */
-export interface Recipe {
+export interface Recipe extends RecipeCast {
   title: string;
   summary: string;
-  workflow: Workflow;
+  averaging: Averaging;
   world(seed: number): World;
   /** Whether the workflow calls tools over several turns. If not, a file of questions can stand in for its world. */
   usesTools: boolean;
-  /** What differs from the defaults, on Pocket. */
+  /** What differs from the defaults, on Pocket and on a pretrained model. */
   settings: Partial<Settings>;
+  pretrained: Partial<Settings>;
 }
+
+const MOSAIC = { 'credit.estimator': 'mosaic', 'train.clipHigh': 0.28 } as const;
 
 export const RECIPES = {
   grpo: {
@@ -26,9 +43,12 @@ export const RECIPES = {
       'Pocket replies with one of the digits at random. Replies to the same question are compared, ' +
       'and those that beat their group become more likely.',
     workflow: singleTurn,
+    pocket: 'pocket',
+    averaging: overSessions,
     world: largest,
     usesTools: false,
     settings: { 'rollout.tasks': 16, 'train.learningRate': 6e-4, 'eval.every': 2 },
+    pretrained: {},
   },
   'flow-grpo': {
     title: 'AgentFlow',
@@ -36,9 +56,43 @@ export const RECIPES = {
       'An agent answers by asking three sources. Each knows two of the six relations, ' +
       'and the planner has only the final reward to find out which.',
     workflow: agentFlow,
+    pocket: 'pocket',
+    averaging: overSessions,
     world: atlas,
     usesTools: true,
     settings: {},
+    pretrained: {},
+  },
+  'mosaic-compact': {
+    title: 'Compaction',
+    summary:
+      'Each look-up comes with gossip, and the context soon fills. The agent then writes a summary and goes on ' +
+      'from that alone. At first it keeps facts at random.',
+    workflow: compaction,
+    pocket: 'pocket-compact',
+    averaging: overRollout,
+    world: gazette,
+    usesTools: true,
+    settings: { ...MOSAIC, steps: 40, 'rollout.maxTurns': 5, 'train.learningRate': 7e-4 },
+    pretrained: {
+      ...MOSAIC,
+      'rollout.maxTurns': 5,
+      'rollout.contextTokens': 200,
+      'rollout.summaryTokens': 48,
+    },
+  },
+  'mosaic-fork': {
+    title: 'Forking',
+    summary:
+      'The agent has two turns to find up to three facts. It can ask a source itself or send out subagents, ' +
+      'and has to learn when they are worth it and which source has the records.',
+    workflow: forking,
+    pocket: 'pocket-fork',
+    averaging: overRollout,
+    world: errands,
+    usesTools: true,
+    settings: { ...MOSAIC, steps: 40, 'rollout.maxTurns': 2, 'rollout.maxTokens': 16 },
+    pretrained: { ...MOSAIC, 'rollout.maxTurns': 2, 'rollout.maxTokens': 32 },
   },
 } satisfies Record<string, Recipe>;
 
@@ -51,9 +105,23 @@ const DEFAULTS: Settings = {
   'rollout.groupSize': 8,
   'rollout.temperature': 1,
   'rollout.maxTurns': 4,
+  'rollout.subagentTurns': 2,
   'rollout.maxTokens': 8,
+  'rollout.contextTokens': 40,
+  'rollout.summaryTokens': 12,
+  'rollout.context': 'roles',
   'credit.estimator': 'broadcast',
+  'credit.rho': DEFAULT_PARAMETERS.rho,
+  'credit.lambda': DEFAULT_PARAMETERS.lambda,
+  'credit.beta0': DEFAULT_PARAMETERS.beta0,
+  'credit.beta1': DEFAULT_PARAMETERS.beta1,
+  'credit.threshold': DEFAULT_PARAMETERS.threshold,
+  'credit.siblings': 'shared',
+  'credit.gamma': DEFAULT_PARAMETERS.gamma,
+  'credit.samples': 4,
   'credit.shuffleRewards': false,
+  'train.method': 'rl',
+  'train.teacherSteps': 30,
   'train.learningRate': 1e-3,
   'train.mode': 'full',
   'train.loraRank': 16,
@@ -91,5 +159,14 @@ export function settingsFor(
   isPocket: boolean,
   overrides: Partial<Settings> = {},
 ): Settings {
-  return { ...DEFAULTS, ...(isPocket ? RECIPES[recipe].settings : PRETRAINED), ...overrides };
+  const { settings, pretrained } = RECIPES[recipe];
+  const suited = { ...DEFAULTS, ...(isPocket ? settings : { ...PRETRAINED, ...pretrained }) };
+  // One reply does the work of the planner's and the executor's.
+  if (overrides['rollout.context'] === 'monolithic') suited['rollout.maxTokens'] *= 2;
+  return { ...suited, ...overrides };
+}
+
+export function castFor(recipe: RecipeName, settings: Partial<Settings>): RecipeCast {
+  const isMonolith = recipe === 'flow-grpo' && settings['rollout.context'] === 'monolithic';
+  return isMonolith ? { workflow: monolith, pocket: 'pocket-monolith' } : RECIPES[recipe];
 }

@@ -1,80 +1,80 @@
 import type { Agent } from '../agents/rollouts';
-import { ESTIMATORS } from '../credit/estimators';
 import type { AdamW } from '../engine/adamw';
 import type { Engine } from '../engine/engine';
 import { freshAdapter } from '../engine/lora';
-import { releaseWeights } from '../engine/weights';
+import { releaseWeights, type Weights } from '../engine/weights';
 import { flowGrpoStep, type FlowGrpo } from '../methods/flowGrpo';
+import { imitationStep } from '../methods/imitation';
 import type { StepMetrics, StepReport } from '../methods/report';
 import type { Model } from '../models/model';
 import { Refusal } from '../trace/refusal';
-import { questionWorld, type Question } from '../worlds/questions';
-import type { World } from '../worlds/world';
 import { evaluate, type Evaluation } from './evaluation';
-import { RECIPES, type RecipeName } from './recipes';
-import type { Settings } from './settings';
+import { agentSettings, methodFor, type Learner } from './method';
+import { castFor } from './recipes';
+import { FIXED_IN_A_RUN, type SettingKey, type Settings } from './settings';
+import { checkSpec, worldFor, type RunSpec } from './spec';
 
-/** With a model and a device, this decides everything that a run does. */
-export interface RunSpec {
-  recipe: RecipeName;
-  settings: Settings;
-  /** The user's own, in place of the recipe's world. */
-  questions?: Question[];
+export { worldFor, type RunSpec };
+
+/** A setting that was changed after `step` steps. */
+export interface SettingChange {
+  step: number;
+  key: string;
+  from: string | number | boolean;
+  to: string | number | boolean;
 }
 
 export interface Curves {
   steps: StepMetrics[];
   evaluations: Evaluation[];
+  changes: SettingChange[];
 }
 
-/** Refuses a spec that this model cannot run. It needs no device, so it can come before one is opened. */
-export function worldFor({ recipe, settings, questions }: RunSpec, model: Model): World {
-  if (!questions) return RECIPES[recipe].world(settings.seed);
-  if (RECIPES[recipe].usesTools)
-    throw new Refusal(`${recipe} needs its own world's tools. Use the recipe grpo.`);
-  if (model.isPocket)
-    throw new Refusal("Pocket knows only the built-in worlds' wording. Choose a pretrained model.");
-  return questionWorld(settings.seed, questions);
+/** The trained weights as they are before the first step. */
+export async function freshPolicy(engine: Engine, settings: Settings): Promise<Weights> {
+  if (settings['train.mode'] === 'full') return engine.fullCopy();
+  const { seed, 'train.loraRank': rank, 'train.loraAlpha': alpha } = settings;
+  return engine.withAdapter(freshAdapter(engine.config, rank, alpha, [seed, 'lora']));
 }
 
 /** One training run. Play, Step, the command line and the tests all drive this. */
 export class Run {
-  curves: Curves = { steps: [], evaluations: [] };
+  curves: Curves = { steps: [], evaluations: [], changes: [] };
 
   private constructor(
-    readonly spec: RunSpec,
+    public spec: RunSpec,
     readonly agent: Agent,
     readonly optimiser: AdamW,
+    /** The other planner, when the run is supervised. */
+    readonly teacher?: Learner,
   ) {}
 
   static async start(engine: Engine, model: Model, spec: RunSpec): Promise<Run> {
-    const { settings } = spec;
+    const { recipe, settings } = spec;
     const world = worldFor(spec, model);
-    const policy =
-      settings['train.mode'] === 'full'
-        ? engine.fullCopy()
-        : await engine.withAdapter(
-            freshAdapter(model.config, settings['train.loraRank'], settings['train.loraAlpha'], [
-              settings.seed,
-              'lora',
-            ]),
-          );
-    const agent: Agent = {
-      engine,
-      model,
-      policy,
-      world,
-      workflow: RECIPES[spec.recipe].workflow,
-      temperature: settings['rollout.temperature'],
-      maxTokens: settings['rollout.maxTokens'],
-      maxTurns: settings['rollout.maxTurns'],
-    };
-    return new Run(spec, agent, engine.optimiser(policy));
+    const { workflow } = castFor(recipe, settings);
+    async function learner(): Promise<Learner> {
+      const policy = await freshPolicy(engine, settings);
+      const agent = { engine, model, policy, world, workflow, ...agentSettings(settings) };
+      return { agent, optimiser: engine.optimiser(policy) };
+    }
+    const { agent, optimiser } = await learner();
+    return new Run(
+      spec,
+      agent,
+      optimiser,
+      settings['train.method'] === 'supervised' ? await learner() : undefined,
+    );
   }
 
   /** How many steps have been taken. */
   get step(): number {
     return this.curves.steps.length;
+  }
+
+  /** The agent whose rollouts the next step will report. */
+  get sampler(): Agent {
+    return (this.teacher ?? this).agent;
   }
 
   /** True at the start, at the end and at regular steps, until that step has been evaluated. */
@@ -85,16 +85,33 @@ export class Run {
     );
   }
 
-  /** With `inspect`, the report also has each trained token's probability after the update. */
+  /** Goes on with other settings, and marks each change on the curves. */
+  change(settings: Settings): void {
+    const old = this.spec.settings;
+    const keys = (Object.keys(settings) as SettingKey[]).filter((key) => settings[key] !== old[key]);
+    const fixed = keys.find((key) => FIXED_IN_A_RUN.includes(key));
+    if (fixed) throw new Refusal(`it has ${fixed} ${old[fixed]}, which cannot change.`);
+    checkSpec({ ...this.spec, settings });
+
+    this.spec = { ...this.spec, settings };
+    for (const agent of [this.agent, this.sampler]) Object.assign(agent, agentSettings(settings));
+    for (const key of keys.filter((each) => each !== 'steps'))
+      this.curves.changes.push({ step: this.step, key, from: old[key], to: settings[key] });
+  }
+
+  /** With `inspect`, the report also has each session's gain, and each trained token's probability after the update. */
   async train(inspect = false): Promise<StepReport> {
-    const report = await flowGrpoStep({ ...this.method(), inspect }, this.step + 1);
+    const report = await this.takeStep(this.step + 1, inspect);
     this.curves.steps.push(report.metrics);
     return report;
   }
 
   /** Real groups with their credit, from the weights as they are. It changes nothing. */
   preview(): Promise<StepReport> {
-    return flowGrpoStep({ ...this.method(), updates: 0 }, this.step);
+    return flowGrpoStep(
+      { ...methodFor(this.spec, this.teacher ?? this), updates: 0, inspect: true },
+      this.step,
+    );
   }
 
   async evaluate(): Promise<Evaluation> {
@@ -108,32 +125,27 @@ export class Run {
   }
 
   release(): void {
-    this.optimiser.release();
-    releaseWeights(this.agent.engine.backend, this.agent.policy);
+    for (const { agent, optimiser } of this.teacher ? [this, this.teacher] : [this]) {
+      optimiser.release();
+      releaseWeights(agent.engine.backend, agent.policy);
+    }
   }
 
-  private method(): FlowGrpo {
+  private async takeStep(step: number, inspect: boolean): Promise<StepReport> {
     const { settings } = this.spec;
-    return {
-      agent: this.agent,
-      optimiser: this.optimiser,
-      estimator: ESTIMATORS[settings['credit.estimator']],
-      seed: settings.seed,
-      tasks: settings['rollout.tasks'],
-      groupSize: settings['rollout.groupSize'],
-      shuffleRewards: settings['credit.shuffleRewards'],
-      updates: settings['train.updates'],
-      objective: {
-        clipLow: settings['train.clipLow'],
-        clipHigh: settings['train.clipHigh'],
-        klWeight: settings['train.kl'],
-      },
-      stepOptions: {
-        learningRate: settings['train.learningRate'],
-        weightDecay: settings['train.weightDecay'],
-        maxGradientNorm: settings['train.maxGradientNorm'],
-      },
-      inspect: false,
-    };
+    const method = (learner: Learner, learns: boolean): FlowGrpo => ({
+      ...methodFor(this.spec, learner),
+      inspect,
+      ...(!learns && { updates: 0 }),
+    });
+    if (this.teacher) {
+      return imitationStep(
+        method(this, true),
+        method(this.teacher, step <= settings['train.teacherSteps']),
+        step,
+      );
+    }
+    const stage = settings['train.method'];
+    return { ...(await flowGrpoStep(method(this, stage === 'rl'), step)), stage };
   }
 }

@@ -7,6 +7,7 @@ import { conform, parseJson, type ModelFile } from '../models/folder';
 import { fingerprint, type Model } from '../models/model';
 import { encodeSafetensors, openSafetensors, storedSource } from '../models/safetensors';
 import { naming, Refusal } from '../trace/refusal';
+import type { Learner } from './method';
 import { recipeName, settingsFor } from './recipes';
 import { Run, type Curves, type RunSpec } from './run';
 import { checkSettings } from './settings';
@@ -27,7 +28,20 @@ const stepSchema = z.object({
   loss: number.nullable(),
   gradientNorm: number.nullable(),
   skipped: z.boolean(),
+  allocation: z
+    .object({
+      normal: number,
+      compaction: number,
+      subagent: number,
+      succeeded: number.nullable(),
+      failed: number.nullable(),
+    })
+    .optional(),
+  positiveGainShare: number.optional(),
+  positiveGain: number.optional(),
 });
+const settingValue = z.union([z.string(), number, z.boolean()]);
+const changeSchema = z.object({ step: number, key: z.string(), from: settingValue, to: settingValue });
 const evaluationSchema = z.object({
   step: number,
   success: number,
@@ -41,8 +55,13 @@ const recordSchema = z.object({
   questions: z.array(z.object({ question: z.string(), answers: z.array(z.string()).min(1) })).optional(),
   model: z.object({ name: z.string(), fingerprint: z.string() }),
   device: z.string(),
-  curves: z.object({ steps: z.array(stepSchema), evaluations: z.array(evaluationSchema) }),
+  curves: z.object({
+    steps: z.array(stepSchema),
+    evaluations: z.array(evaluationSchema),
+    changes: z.array(changeSchema).default([]),
+  }),
   optimiserSteps: z.int().nonnegative(),
+  teacherOptimiserSteps: z.int().nonnegative().optional(),
 });
 
 export interface SavedRun {
@@ -52,16 +71,18 @@ export interface SavedRun {
   model: { name: string; fingerprint: string };
   curves: Curves;
   optimiserSteps: number;
+  teacherOptimiserSteps?: number;
   tensors: TensorSource;
 }
 
 /** The matrices that change in a run, by the prefix of their names in the file. */
-function stateOf({ agent, optimiser }: Run): [string, Placed[]][] {
-  return Object.entries({
-    'policy/': agent.policy.own,
-    'mean/': optimiser.means,
-    'variance/': optimiser.variances,
-  });
+function stateOf(run: Run): [string, Placed[]][] {
+  const of = ({ agent, optimiser }: Learner, owner: string): [string, Placed[]][] => [
+    [`${owner}policy/`, agent.policy.own],
+    [`${owner}mean/`, optimiser.means],
+    [`${owner}variance/`, optimiser.variances],
+  ];
+  return [...of(run, ''), ...(run.teacher ? of(run.teacher, 'teacher/') : [])];
 }
 
 export async function encodeRun(run: Run, modelName: string): Promise<Uint8Array[]> {
@@ -76,6 +97,7 @@ export async function encodeRun(run: Run, modelName: string): Promise<Uint8Array
     device: `${backend.name}: ${backend.description}`,
     curves: run.curves,
     optimiserSteps: run.optimiser.steps,
+    teacherOptimiserSteps: run.teacher?.optimiser.steps,
   };
   return encodeSafetensors(tensors, { tessera: JSON.stringify({ format: FORMAT, ...record }) });
 }
@@ -90,13 +112,13 @@ export async function openRunFile(file: ModelFile): Promise<SavedRun> {
       `${path}: it has format ${json.format}, and this version reads up to ${FORMAT}. Update Tessera.`,
     );
   }
-  const { recipe, settings, questions, model, curves, optimiserSteps } = conform(path, json, recordSchema);
+  const { recipe, settings, questions, ...state } = conform(path, json, recordSchema);
   const spec = await naming(path, (): RunSpec => {
     const name = recipeName(recipe);
     // A setting added since the file was written takes its default.
     return { recipe: name, settings: settingsFor(name, true, checkSettings(settings)), questions };
   });
-  return { path, spec, model, curves, optimiserSteps, tensors: storedSource(tensors) };
+  return { ...state, path, spec, tensors: storedSource(tensors) };
 }
 
 export async function checkBaseModel(saved: SavedRun, model: Model): Promise<void> {
@@ -112,7 +134,7 @@ export async function restoreRun(
   saved: SavedRun,
   spec = saved.spec,
 ): Promise<Run> {
-  const run = await Run.start(engine, model, spec);
+  const run = await Run.start(engine, model, saved.spec);
   for (const [prefix, matrices] of stateOf(run)) {
     const source: TensorSource = {
       check: (name, shape) => saved.tensors.check(prefix + name, shape),
@@ -122,5 +144,7 @@ export async function restoreRun(
   }
   run.curves = structuredClone(saved.curves);
   run.optimiser.steps = saved.optimiserSteps;
+  if (run.teacher) run.teacher.optimiser.steps = saved.teacherOptimiserSteps ?? 0;
+  await naming(saved.path, () => run.change(spec.settings));
   return run;
 }

@@ -1,7 +1,8 @@
 /** Every setting of a run, with its limits and its line of help. The page and the command line both read this table. */
 import { closest } from 'fastest-levenshtein';
 import { z } from 'zod';
-import { ESTIMATORS, type EstimatorName } from '../credit/estimators';
+import { ESTIMATOR_NAMES } from '../credit/estimators';
+import { SIBLING_RULES } from '../methods/gains';
 import { Refusal } from '../trace/refusal';
 
 export type Control =
@@ -58,13 +59,41 @@ export const SETTINGS = {
   'rollout.temperature': real('Temperature', 0.05, 4,
     'Higher explores more. Frozen roles are always greedy.'),
   'rollout.maxTurns': whole('Turn limit', 1, 10,
-    'Planner turns before the generator has to answer.'),
+    'Tool calls before an answer is due.'),
+  'rollout.subagentTurns': whole("A subagent's turns", 1, 10,
+    'Tool calls before its report is due.'),
   'rollout.maxTokens': whole('Tokens a reply', 1, 4096,
     'A longer reply is cut off.'),
-  'credit.estimator': choice('Estimator', Object.keys(ESTIMATORS) as EstimatorName[],
+  'rollout.contextTokens': whole('Context budget', 16, 131_072,
+    'In tokens. When the next reply might not fit, the context is compacted.'),
+  'rollout.summaryTokens': whole('Tokens a summary', 1, 4096,
+    'A longer summary is cut off.'),
+  'rollout.context': choice('Context', ['roles', 'monolithic'],
+    "AgentFlow's four roles, or one trained context that does all their work."),
+  'credit.estimator': choice('Estimator', ESTIMATOR_NAMES,
     'How rewards become an advantage for each session.'),
+  'credit.rho': real('Usage weight ρ', 0, 1,
+    'Mosaic, in a mixed group: favours short successes, and blames short failures more.'),
+  'credit.lambda': real('Gain weight λ', 0, 2,
+    "Mosaic: how much a session's own gain counts."),
+  'credit.beta0': real('All-failed weight β₀', 0, 2,
+    'Mosaic, when every rollout failed: blames those with the fewest sessions.'),
+  'credit.beta1': real('All-right weight β₁', 0, 2,
+    'Mosaic, when every rollout succeeded: favours those with the fewest sessions.'),
+  'credit.threshold': real('Success threshold', -1e6, 1e6,
+    'Mosaic counts a reward of this or more as a success.'),
+  'credit.siblings': choice('Gains of a fork', SIBLING_RULES,
+    'One gain for all its subagents, or what each adds to the others.'),
+  'credit.gamma': real('Discount γ', 0, 1,
+    'For gigpo and hgpo: what a reward is worth one session earlier.'),
+  'credit.samples': whole('Continuations', 1, 256,
+    'For measured: fresh rollouts from each side of each session.'),
   'credit.shuffleRewards': flag('Shuffle rewards',
     'A control: credit goes to the wrong rollouts, so nothing should be learnt.'),
+  'train.method': choice('Method', ['rl', 'frozen', 'supervised'],
+    "Learn from rewards, learn nothing, or imitate a teacher's rollouts."),
+  'train.teacherSteps': whole("Teacher's steps", 0, 100_000,
+    'The teacher learns from rewards for this many steps. At 0 it stays untrained.'),
   'train.learningRate': real('Learning rate', 0, 1,
     "AdamW's step size. Too high, and the model forgets its own formats."),
   'train.mode': choice('What trains', ['full', 'lora'],
@@ -93,6 +122,16 @@ export const SETTINGS = {
 
 export type SettingKey = keyof typeof SETTINGS;
 export type Settings = { [Key in SettingKey]: z.infer<(typeof SETTINGS)[Key]['schema']> };
+
+/** These shape the saved tensors, the roles or the world's secret, so a run cannot go on with others. */
+export const FIXED_IN_A_RUN: readonly SettingKey[] = [
+  'seed',
+  'rollout.context',
+  'train.method',
+  'train.mode',
+  'train.loraRank',
+  'train.loraAlpha',
+];
 
 /** The nearest of `names`, also counting the part after a dot, so that `groupSize` finds `rollout.groupSize`. */
 export function nearest(name: string, names: readonly string[]): string {

@@ -1,4 +1,5 @@
 /** The shared words. They are plain records, so one trace feeds the trainer, crosses to the page and is saved. */
+import type { RandomKey } from './random';
 
 export interface Task {
   /** Identifies the task within its world and run. */
@@ -35,7 +36,7 @@ export interface Turn {
   prompt: string;
   text: string;
   stopReason: 'stop' | 'length';
-  /** Absent for a reply that did not come from our engine. */
+  /** Absent for a reply that our engine did not sample, such as an edited one. */
   tokens?: SampledTokens;
   toolCall?: ToolCall;
 }
@@ -50,6 +51,10 @@ export interface Session {
   type: SessionType;
   /** The path of the session that opened this one. */
   parent?: string;
+  /** For a subagent: which of its parent's turns sent it out. */
+  parentTurn?: number;
+  /** What it starts from, as its workflow sees it. Estimators compare sessions that have the same one. */
+  state?: string;
   /** Whether the weights under training played it. Only such sessions get credit. */
   trained: boolean;
   ids: number[];
@@ -88,7 +93,15 @@ export interface Trajectory {
 /** The rollouts of one task, which are compared with each other. */
 export interface Group {
   task: Task;
+  /** With a rollout's index and a turn's place, this keys the randomness of each reply. */
+  key: RandomKey;
   rollouts: Trajectory[];
+}
+
+/** One turn of a trajectory. */
+export interface TurnPlace {
+  path: string;
+  turn: number;
 }
 
 /** The positions in `session.ids` that the model sampled, in order. */
@@ -105,4 +118,32 @@ export function sampledLogprobs(session: Session): number[] {
 
 export function trainedSessions(trajectory: Trajectory): Session[] {
   return trajectory.sessions.filter((session) => session.trained);
+}
+
+export function toolCallsOf({ sessions }: Trajectory): ToolCall[] {
+  return sessions.flatMap(({ turns }) => turns.flatMap(({ toolCall }) => toolCall ?? []));
+}
+
+export function subagentsOf({ sessions }: Trajectory, { path, turn }: TurnPlace): Session[] {
+  return sessions.filter(
+    (each) => each.type === 'subagent' && each.parent === path && each.parentTurn === turn,
+  );
+}
+
+/** Every turn, each after all that it depends on. Subagents follow the turn that sent them out, one by one. */
+export function turnsInOrder(trajectory: Trajectory): TurnPlace[] {
+  const placesOf = ({ path, turns }: Session): TurnPlace[] =>
+    turns.flatMap((_, turn) => [
+      { path, turn },
+      ...subagentsOf(trajectory, { path, turn }).flatMap(placesOf),
+    ]);
+  return trajectory.sessions.filter(({ type }) => type !== 'subagent').flatMap(placesOf);
+}
+
+export function sessionAt({ sessions }: Trajectory, path: string): Session | undefined {
+  return sessions.find((session) => session.path === path);
+}
+
+export function sameTurn(a: TurnPlace, b: TurnPlace): boolean {
+  return a.path === b.path && a.turn === b.turn;
 }

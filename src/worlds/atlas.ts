@@ -3,7 +3,7 @@
  * Each source knows two of the six relations. Which two is the run's secret, and can only be learnt by trying.
  */
 import { Random, type RandomKey } from '../trace/random';
-import type { Task } from '../trace/records';
+import { toolCallsOf, type Task, type Trajectory } from '../trace/records';
 import { range } from '../trace/statistics';
 import { BadCall, type Tool } from './tools';
 import { exactMatch, type World } from './world';
@@ -42,32 +42,48 @@ function fact({ id, hops, chain }: AtlasTask, relation: string, person: string):
   return new Random([id, relation, person]).pick(strangers);
 }
 
-export function atlas(seed: number | string): World<AtlasTask> {
-  const truth = new Random([seed, 'atlas secret']).shuffled(
-    RELATIONS.map((_, index) => index % SOURCES.length),
-  );
-
-  const source = (task: AtlasTask, name: string): Tool => ({
+/** The sources as tools. `truth` has the source of each relation, and `reply` is told whether this one knows it. */
+export function sourceTools(
+  truth: number[],
+  reply: (relation: string, person: string, knows: boolean) => string,
+): Tool[] {
+  return SOURCES.map((name, source) => ({
     name,
     parameters: ['relation', 'person'],
     description: `Looks a person's relation up in the ${name}, which records only some kinds of relation.`,
     run([relation, person]) {
       if (!RELATIONS.includes(relation)) throw new BadCall(`"${relation}" is not a relation`);
       if (!PEOPLE.includes(person)) throw new BadCall(`nobody is called "${person}"`);
-      return SOURCES[truth[RELATIONS.indexOf(relation)]] === name ? fact(task, relation, person) : NO_RECORD;
+      return reply(relation, person, truth[RELATIONS.indexOf(relation)] === source);
     },
+  }));
+}
+
+/** AgentFlow's planner chooses in its plans. An agent with no memory board chooses in its calls. */
+export function choicesIn(trajectory: Trajectory): [string, string][] {
+  const plans = trajectory.memory.length
+    ? trajectory.memory
+    : toolCallsOf(trajectory).flatMap(({ command, tool = '' }) =>
+        SOURCES.includes(tool) ? { subGoal: command, tool } : [],
+      );
+  return plans.flatMap(({ subGoal, tool }): [string, string][] => {
+    const relation = RELATIONS.find((each) => subGoal.includes(each));
+    return relation ? [[relation, tool]] : [];
   });
+}
+
+export function atlas(seed: number | string): World<AtlasTask> {
+  const truth = new Random([seed, 'atlas secret']).shuffled(
+    RELATIONS.map((_, index) => index % SOURCES.length),
+  );
 
   return {
     trainingTask: (key) => drawTask([seed, 'atlas', 'train', ...key]),
     heldOutTasks: (count) => range(count).map((index) => drawTask([seed, 'atlas', 'held-out', index])),
-    tools: (task) => SOURCES.map((name) => source(task, name)),
+    tools: (task) =>
+      sourceTools(truth, (relation, person, knows) => (knows ? fact(task, relation, person) : NO_RECORD)),
     reward: exactMatch,
     grid: { rowKind: 'relation', columnKind: 'source', rows: RELATIONS, columns: SOURCES, truth },
-    choices: (_task, { memory }) =>
-      memory.flatMap(({ subGoal, tool }): [string, string][] => {
-        const relation = RELATIONS.find((each) => subGoal.includes(each));
-        return relation ? [[relation, tool]] : [];
-      }),
+    choices: (_task, trajectory) => choicesIn(trajectory),
   };
 }

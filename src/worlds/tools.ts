@@ -12,6 +12,14 @@ export interface Tool {
 /** The model's mistake. It costs the turn, and the message goes into memory. */
 export class BadCall extends Error {}
 
+/** As a pretrained model is told of them. */
+export function toolList(tools: readonly Omit<Tool, 'run'>[]): string {
+  const rows = tools.map(({ name, parameters, description }) => {
+    return `- ${name} ${parameters.map((parameter) => `<${parameter}>`).join(' ')}: ${description}`;
+  });
+  return `Tools:\n${rows.join('\n')}`;
+}
+
 /** Runs a command of the form `tool argument argument`. */
 export async function runCommand(tools: readonly Tool[], command: string): Promise<ToolCall> {
   const [name, ...args] = command.trim().split(/\s+/);

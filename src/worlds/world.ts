@@ -13,6 +13,11 @@ export interface ChoiceGrid {
   truth: number[];
 }
 
+export interface StatedFact {
+  text: string;
+  needed: boolean;
+}
+
 /** Tasks, tools and rewards. A world is deterministic in its seed, the task and the calls made. */
 export interface World<T extends Task = Task> {
   trainingTask(key: RandomKey): T;
@@ -23,6 +28,8 @@ export interface World<T extends Task = Task> {
   grid?: ChoiceGrid;
   /** The row and column of each choice that a rollout made, by name. */
   choices?(task: T, trajectory: Trajectory): [string, string][];
+  /** The facts that a text states, and whether the task needs each. For the reader alone. */
+  facts?(task: T, text: string): StatedFact[];
 }
 
 /** 1 for the right answer, whatever its case, spacing, way of encoding accents and closing full stop. Otherwise 0. */
@@ -31,4 +38,9 @@ export function exactMatch(task: Task, answer: string): Reward {
     text.normalize().trim().replace(/\s+/g, ' ').replace(/\.$/, '').toLowerCase();
   const success = normalised(answer) === normalised(task.answer);
   return { value: Number(success), success, parts: { answer: Number(success) } };
+}
+
+/** For an answer in several parts, which may be separated by spaces, commas or "and". */
+export function listMatch(task: Task, answer: string): Reward {
+  return exactMatch(task, answer.replace(/,|\band\b/g, ' '));
 }

@@ -44,6 +44,17 @@ test('hgpo weighs depths 1 to 3 by k + 1, over the terms that are not 0', () => 
   expect(advantagesOf(ESTIMATORS.hgpo, group)[2]!.slice(0, 2)).toEqual([0, 0]);
 });
 
+test.each(['gigpo', 'hgpo'])("%s does not tell a fork's subagents apart by their place in it", (name) => {
+  const fork = (tasks: string) => ({
+    reward: 1,
+    sessions: [
+      { type: 'normal', state: '' },
+      ...[...tasks].map((state, at) => ({ type: 'subagent', state, isAlongside: at > 0 })),
+    ],
+  });
+  expect(flat(name, { rollouts: [fork('ab'), fork('bac')] })).toEqual(Array(7).fill(0));
+});
+
 test('measured is the effect itself', () => {
   const sessions = [0.25, -0.5].map((effect) => ({ type: 'normal', effect }));
   expect(flat('measured', { rollouts: [{ reward: 1, sessions }] })).toEqual([0.25, -0.5]);

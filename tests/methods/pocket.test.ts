@@ -3,6 +3,7 @@ import { atlasEpisode } from '../../src/agents/demonstrations';
 import { POCKET_FILES } from '../../src/methods/pocket/blueprint';
 import { Curriculum } from '../../src/methods/pocket/curriculum';
 import { measureSkills, pretrainPocket } from '../../src/methods/pocket/pretrain';
+import { POCKETS } from '../../src/methods/pocket/family';
 import { Random } from '../../src/trace/random';
 import { sum } from '../../src/trace/statistics';
 import { useBackend } from '../support/backends';
@@ -21,6 +22,22 @@ test('it plays every role', async () => {
   expect(Object.keys(skills).sort()).toEqual(['answerer', 'executor', 'generator', 'planner', 'verifier']);
   for (const [role, skill] of Object.entries(skills)) expect(skill, role).toBeGreaterThan(0.95);
 });
+
+test.each(['pocket-compact', 'pocket-fork', 'pocket-monolith'] as const)(
+  '%s has the files of its blueprint, plays its roles, and is taught in whole words',
+  async (name) => {
+    for (const [file, json] of Object.entries(POCKETS[name].files))
+      expect(readJsonFile(`public/models/${name}/${file}`)).toEqual(json);
+    const { engine, model } = await load(backend(), name);
+    const lessons = POCKETS[name].lessons(model.tokenizer);
+    for (const [role, skill] of Object.entries(await measureSkills(engine, engine.base, lessons)))
+      expect(skill, role).toBeGreaterThan(role === 'summariser' ? 0.75 : 0.95);
+    const bytes = (await lessons.batch(new Random(['words']), 5000, 0))
+      .flatMap(({ ids }) => ids)
+      .filter((id) => id > 0 && id <= 256);
+    expect([...new Set(bytes.map((id) => model.tokenizer.piece(id)))].join('')).toMatch(/^[?,\n ]+$/);
+  },
+);
 
 test('it has no favourite source for any relation', async () => {
   const { choices } = await (await startRun(backend(), 'flow-grpo', { 'eval.tasks': 480 })).evaluate();

@@ -57,6 +57,15 @@ describe('on Wasm', () => {
     expect(adviceFor((await trained(run, 3)).curves.steps)).toContain('Most groups are all wrong');
   });
 
+  test('so does one whose estimator finds signal in such groups', async () => {
+    const run = await trained(
+      await startRun(backend(), 'mosaic-compact', { ...QUICK, 'rollout.maxTurns': 2 }),
+      3,
+    );
+    expect(run.curves.steps.every(({ signal }) => signal > 0.25)).toBe(true);
+    expect(adviceFor(run.curves.steps)).toContain('all wrong, so their rewards say nothing');
+  });
+
   test('previews, evaluations and the inspector do not change a run, and another seed does', async () => {
     const plain = await trained(await startRun(backend(), 'flow-grpo'), 2);
     const watched = await startRun(backend(), 'flow-grpo');

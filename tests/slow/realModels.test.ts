@@ -6,6 +6,7 @@ import { locateModel } from '../../src/cli/locate';
 import { crossEntropy } from '../../src/engine/crossEntropy';
 import { freshAdapter } from '../../src/engine/lora';
 import { wholeSequence } from '../../src/engine/scorer';
+import { POCKETS } from '../../src/methods/pocket/family';
 import { onBackends } from '../support/backends';
 import { jsonLines, tessera } from '../support/cli';
 import { ARCHITECTURES, expectClose, expectedOf, load, readJsonFile, scratch } from '../support/fixtures';
@@ -56,8 +57,9 @@ async function compareWithTransformers(model: string, tolerance: number) {
 test('a pretrained model loads by its Hub name and scores as transformers does', () =>
   compareWithTransformers(pretrained, 0.02));
 
-test('transformers loads Pocket as it is, and scores as we do', () =>
-  compareWithTransformers('public/models/pocket', 1e-3));
+test.each(Object.keys(POCKETS))('transformers loads %s as it is, and scores as we do', (name) =>
+  compareWithTransformers(`public/models/${name}`, 1e-3),
+);
 
 test('the committed fixtures are what PyTorch makes today', () => {
   const folder = scratch();

@@ -7,7 +7,7 @@ import type { Backend } from '../../src/engine/backend';
 import { Engine } from '../../src/engine/engine';
 import { download } from '../../src/engine/transfer';
 import type { Weights } from '../../src/engine/weights';
-import { settingsFor, type RecipeName } from '../../src/run/recipes';
+import { castFor, settingsFor, type RecipeName } from '../../src/run/recipes';
 import { Run } from '../../src/run/run';
 import type { Settings } from '../../src/run/settings';
 
@@ -43,7 +43,7 @@ export async function startRun(
   overrides: Partial<Settings> = QUICK,
   name?: string,
 ) {
-  const { model, engine } = await load(backend, name);
+  const { model, engine } = await load(backend, name ?? castFor(recipe, overrides).pocket);
   return Run.start(engine, model, { recipe, settings: settingsFor(recipe, model.isPocket, overrides) });
 }
 

@@ -1,6 +1,8 @@
 /** Pocket's config and tokenizer, as the files of an ordinary Hugging Face folder. */
+import type { DecoderConfig } from '../../engine/config';
 import { decoderConfig } from '../../models/config';
 import { NO_RECORD, PEOPLE, RELATIONS, SOURCES } from '../../worlds/atlas';
+import { AGES } from '../../worlds/gazette';
 import { DIGITS } from '../../worlds/largest';
 import { range } from '../../trace/statistics';
 
@@ -15,6 +17,16 @@ export const WORDS = [
   ...spaced([...SOURCES, ...SOURCES.map((source) => `@${source}`), ...RELATIONS, ...DIGITS, ...PEOPLE]),
 ];
 
+/** For the Pockets that use tools in one context. */
+export const SESSION_WORDS = [
+  ...['Who', "'s", 'Tips:', 'Task:'],
+  ...spaced(['is', 'are', 'the', 'of', 'lookup', 'ask', 'fork', 'asked', 'others', 'error', NO_RECORD]),
+  ...spaced(['Answer:', 'Notes:', 'Summary:']),
+  ...spaced([...SOURCES, ...SOURCES.map((source) => `@${source}`), ...RELATIONS, ...PEOPLE]),
+];
+
+export const GAZETTE_WORDS = [...SESSION_WORDS, 'How', ...spaced(['old', ...AGES])];
+
 /** Byte-level tokenizers spell each byte as a visible character. Bytes that have none borrow one from 256 up. */
 function byteAlphabet(): string[] {
   let borrowed = 256;
@@ -25,12 +37,16 @@ function byteAlphabet(): string[] {
 }
 
 const ALPHABET = byteAlphabet();
-const TOKENS = [END, ...ALPHABET, ...WORDS.map((word) => word.replace(' ', ALPHABET[32]))];
 
 const byteLevel = { type: 'ByteLevel', add_prefix_space: false, trim_offsets: false, use_regex: false };
-const wordPattern = "'s| ?@?[A-Za-z]+:?| ?[0-9=]|[\\s\\S]";
 
-const tokenizer = {
+/** Digits stand alone, unless the vocabulary has longer numbers. */
+function wordPattern(tokens: string[]): string {
+  const numbers = tokens.some((token) => /\d\d/.test(token)) ? ' [0-9]{2}|' : '';
+  return `'s| ?@?[A-Za-z]+:?|${numbers} ?[0-9=]|[\\s\\S]`;
+}
+
+const tokenizerOf = (tokens: string[]): object => ({
   version: '1.0',
   truncation: null,
   padding: null,
@@ -49,7 +65,7 @@ const tokenizer = {
   pre_tokenizer: {
     type: 'Sequence',
     pretokenizers: [
-      { type: 'Split', pattern: { Regex: wordPattern }, behavior: 'Isolated', invert: false },
+      { type: 'Split', pattern: { Regex: wordPattern(tokens) }, behavior: 'Isolated', invert: false },
       byteLevel,
     ],
   },
@@ -59,15 +75,15 @@ const tokenizer = {
     type: 'BPE',
     // Whole words are looked up first, so no merges are needed.
     ignore_merges: true,
-    vocab: Object.fromEntries(TOKENS.map((token, id) => [token, id])),
+    vocab: Object.fromEntries(tokens.map((token, id) => [token, id])),
     merges: [],
   },
-};
+});
 
-const config = {
+const configOf = (tokens: string[]): object => ({
   architectures: ['Qwen3ForCausalLM'],
   model_type: 'qwen3',
-  vocab_size: TOKENS.length,
+  vocab_size: tokens.length,
   hidden_size: 96,
   intermediate_size: 192,
   num_hidden_layers: 4,
@@ -82,12 +98,26 @@ const config = {
   torch_dtype: 'float32',
   eos_token_id: 0,
   tessera_prompts: 'terse',
-};
+});
 
-export const POCKET_FILES = {
-  'config.json': config,
-  'tokenizer.json': tokenizer,
-  'tokenizer_config.json': { tokenizer_class: 'PreTrainedTokenizerFast', eos_token: END, pad_token: END },
-};
+/** Under half the usual size. Several sessions a rollout make a step long, and size is waiting time. */
+export const SMALL_SHAPE = { hidden_size: 64, intermediate_size: 128, head_dim: 16 };
 
-export const POCKET_CONFIG = decoderConfig('Pocket', config);
+export type PocketFiles = Record<'config.json' | 'tokenizer.json' | 'tokenizer_config.json', object>;
+
+export function pocketFiles(words: string[], configChanges: object = {}): PocketFiles {
+  const tokens = [END, ...ALPHABET, ...words.map((word) => word.replace(' ', ALPHABET[32]))];
+  return {
+    'config.json': { ...configOf(tokens), ...configChanges },
+    'tokenizer.json': tokenizerOf(tokens),
+    'tokenizer_config.json': { tokenizer_class: 'PreTrainedTokenizerFast', eos_token: END, pad_token: END },
+  };
+}
+
+export function pocketConfig(files: PocketFiles): DecoderConfig {
+  return decoderConfig('Pocket', files['config.json']);
+}
+
+export const POCKET_FILES = pocketFiles(WORDS);
+
+export const POCKET_CONFIG = pocketConfig(POCKET_FILES);

@@ -13,10 +13,9 @@ import { encodeSafetensors } from '../../models/safetensors';
 import { loadTokenizer } from '../../models/tokenizer';
 import { Random } from '../../trace/random';
 import { mean, sum } from '../../trace/statistics';
-import { POCKET_CONFIG, POCKET_FILES } from './blueprint';
-import { Curriculum } from './curriculum';
-
-export const POCKET_STEPS = 5000;
+import { pocketConfig } from './blueprint';
+import type { Lessons } from './curriculum';
+import { POCKETS, type PocketName, type PocketPlan } from './family';
 
 const BATCH_TOKENS = 2048;
 const MUON_RATE = 0.01;
@@ -29,6 +28,7 @@ const DRILLS_LATER = 0.05;
 const CHECK_EPISODES = 600;
 
 export interface Pretraining {
+  name?: PocketName;
   seed: number;
   steps: number;
   onStep(step: number, loss: number): void;
@@ -49,16 +49,12 @@ function pace(step: number, steps: number): number {
 export async function measureSkills(
   engine: Engine,
   weights: Weights,
-  curriculum: Curriculum,
+  lessons: Lessons,
 ): Promise<Record<string, number>> {
   const random = new Random(['pocket skills']);
   const shown = [];
-  for (let episode = 0; episode < CHECK_EPISODES; episode++)
-    shown.push(...(await curriculum.episode(random)));
-  const logprobs = await engine.score(
-    weights,
-    shown.map((each) => curriculum.encode(each)),
-  );
+  for (let episode = 0; episode < CHECK_EPISODES; episode++) shown.push(...(await lessons.replies(random)));
+  const logprobs = await engine.score(weights, shown);
   const byRole: Record<string, number[]> = {};
   shown.forEach(({ role, chance }, index) =>
     (byRole[role] ??= []).push(Math.exp(sum(logprobs[index])) / chance),
@@ -68,24 +64,24 @@ export async function measureSkills(
 
 export async function pretrainPocket(
   backend: Backend,
-  { seed, steps, onStep }: Pretraining,
+  { name = 'pocket', seed, steps, onStep }: Pretraining,
 ): Promise<Pocket> {
+  const plan: PocketPlan = POCKETS[name];
+  const config = pocketConfig(plan.files);
   const files = new Map<string, Uint8Array[]>();
-  for (const [name, json] of Object.entries(POCKET_FILES)) {
-    files.set(name, [new TextEncoder().encode(`${JSON.stringify(json, null, 2)}\n`)]);
+  for (const [file, json] of Object.entries(plan.files)) {
+    files.set(file, [new TextEncoder().encode(`${JSON.stringify(json, null, 2)}\n`)]);
   }
   const tokenizer = await loadTokenizer({
     path: 'Pocket',
-    open: async (name) => (files.has(name) ? fileOf(name, files.get(name)![0]) : undefined),
+    open: async (file) => (files.has(file) ? fileOf(file, files.get(file)![0]) : undefined),
   });
-  const curriculum = new Curriculum(tokenizer);
-  const engine = await Engine.load(
-    backend,
-    POCKET_CONFIG,
-    sourceOf(randomTensors(POCKET_CONFIG, [seed, 'pocket'], 0.04)),
-  );
+  const lessons = plan.lessons(tokenizer);
+  const engine = await Engine.load(backend, config, sourceOf(randomTensors(config, [seed, 'pocket'], 0.04)));
   const weights = engine.fullCopy();
-  const projections = new Set(weights.layers.flatMap((layer) => LINEARS.map((name) => layer[name].weight)));
+  const projections = new Set(
+    weights.layers.flatMap((layer) => LINEARS.map((linear) => layer[linear].weight)),
+  );
   const muon = new Muon(
     backend,
     trainable(weights).filter((parameter) => projections.has(parameter)),
@@ -97,7 +93,7 @@ export async function pretrainPocket(
 
   for (let step = 1; step <= steps; step++) {
     const drillShare = step <= DRILLS_FIRST * steps ? 1 : DRILLS_LATER;
-    const batch = await curriculum.batch(new Random([seed, 'pocket batch', step]), BATCH_TOKENS, drillShare);
+    const batch = await lessons.batch(new Random([seed, 'pocket batch', step]), BATCH_TOKENS, drillShare);
     const loss = await engine.forwardBackward(weights, batch, crossEntropy(batch));
     await muon.step(MUON_RATE * pace(step, steps), MUON_DECAY);
     await adamw.step(loss, { learningRate: ADAMW_RATE * pace(step, steps), beta2: 0.98 });
@@ -105,5 +101,5 @@ export async function pretrainPocket(
   }
 
   files.set('model.safetensors', encodeSafetensors(await download(backend, weights.own)));
-  return { files, skills: await measureSkills(engine, weights, curriculum) };
+  return { files, skills: await measureSkills(engine, weights, lessons) };
 }

@@ -1,0 +1,110 @@
+/**
+ * Forking, as in Mosaic (arXiv 2610.22174). On any turn the main session may hand tasks to one to three subagents.
+ * They work at once, each in a context of its own, cannot fork again, and their reports return as one observation.
+ */
+import type { Session, ToolCall, Turn } from '../trace/records';
+import {
+  ANSWER_NOW,
+  answerIn,
+  callTool,
+  commandIn,
+  contextAfter,
+  questionPrompt,
+  resultPrompt,
+  useTools,
+} from './toolUse';
+import { joined, type Evidence, type Prompt, type Rollout, type Workflow } from './workflow';
+
+const MOST_SUBAGENTS = 3;
+const MAIN = 'main';
+
+export const FORK = {
+  name: 'fork',
+  parameters: ['tasks'],
+  description: `Hands 1 to ${MOST_SUBAGENTS} tasks, separated by commas, to helpers who use the other tools at once.`,
+};
+
+function mainPrompt({ question, tools }: Pick<Rollout, 'question' | 'tools'>): Prompt {
+  return questionPrompt(question, [...tools, FORK]);
+}
+
+function subagentPrompt({ tools }: Rollout, task: string): Prompt {
+  return { ...questionPrompt(task, tools), terse: `Task: ${task}\n` };
+}
+
+/** Each subagent's task and then its answer. */
+function reportsOf(subagents: Session[]): string {
+  const reports = subagents.map(({ state, turns }) => {
+    const { text } = turns.at(-1)!;
+    return `${state} ${answerIn(text) ?? text.trim()}`;
+  });
+  return reports.join(', ');
+}
+
+async function fork(rollout: Rollout, command: string, parentTurn: number): Promise<ToolCall> {
+  const tasks = command
+    .slice(FORK.name.length)
+    .split(',')
+    .map((task) => task.trim())
+    .filter(Boolean);
+  const call = { command, tool: FORK.name, arguments: tasks };
+  if (tasks.length < 1 || tasks.length > MOST_SUBAGENTS)
+    return { ...call, result: `fork takes 1 to ${MOST_SUBAGENTS} tasks`, failed: true };
+
+  const subagents = await rollout.together(
+    tasks.map((task, index) => {
+      const path = `${parentTurn + 1}/subagent ${index + 1}`;
+      async function run(): Promise<Session> {
+        const plan = {
+          role: 'subagent',
+          type: 'subagent',
+          path,
+          parent: MAIN,
+          parentTurn,
+          state: task,
+        } as const;
+        const conversation = rollout.open(plan);
+        await useTools(
+          { ...rollout, maxTurns: rollout.subagentTurns },
+          conversation,
+          subagentPrompt(rollout, task),
+        );
+        return conversation.session;
+      }
+      return { path, run };
+    }),
+  );
+  return { ...call, result: reportsOf(subagents.flatMap((each) => each ?? [])), failed: false };
+}
+
+export const forking: Workflow = {
+  roles: [MAIN, 'subagent'],
+  trainedRoles: [MAIN, 'subagent'],
+  answeringRole: MAIN,
+
+  run(rollout) {
+    const names = [FORK.name, ...rollout.tools.map(({ name }) => name)];
+    async function act(turn: Turn, index: number): Promise<ToolCall> {
+      const command = commandIn(turn.text, names).trim();
+      if (command.split(/\s/)[0] !== FORK.name) return callTool(rollout, turn);
+      return rollout.record(turn, await fork(rollout, command, index));
+    }
+    return useTools(rollout, rollout.open({ role: MAIN, path: MAIN, state: '' }), mainPrompt(rollout), act);
+  },
+
+  evidence({ sessions: [main, ...subagents] }, setting) {
+    return subagents.map((subagent): Evidence => {
+      const turns = subagent.parentTurn!;
+      const siblings = subagents.filter((other) => other !== subagent && other.parentTurn === turns);
+      const before = contextAfter(main, turns, mainPrompt(setting));
+      const after = contextAfter(main, turns + 1, mainPrompt(setting));
+      const others = joined(resultPrompt({ result: reportsOf(siblings), failed: false }), ANSWER_NOW);
+      return {
+        path: subagent.path,
+        before,
+        after,
+        without: siblings.length ? { ...after, prompt: others } : before,
+      };
+    });
+  },
+};

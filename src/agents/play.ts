@@ -1,0 +1,82 @@
+/** Runs a workflow once and records its trace. Where the replies come from is the caller's business. */
+import type { Completion } from '../engine/sampler';
+import type { Session, ToolCall, Trajectory, Turn } from '../trace/records';
+import { runCommand, type Tool } from '../worlds/tools';
+import type { Voice } from './voice';
+import type { Conversation, Limits, Rollout, SessionPlan, Workflow } from './workflow';
+
+/** A reply that a person wrote has ids alone. */
+export type Reply = Pick<Completion, 'ids' | 'stopReason'> & Partial<Completion>;
+
+export interface Cast {
+  /** The next reply of a session, given with `ids` that end with the prompt. */
+  reply(session: Session, maxTokens: number): Promise<Reply>;
+  together<T>(jobs: (() => Promise<T>)[]): Promise<T[]>;
+  /** A result to use in place of the tool's. */
+  resultFor?(session: Session, turn: number): string | undefined;
+  drops?(path: string): boolean;
+}
+
+export interface Scene {
+  workflow: Workflow;
+  voice: Voice;
+  limits: Limits;
+  question: string;
+  tools: readonly Tool[];
+}
+
+/** Fills in `trajectory` as it goes, so that what happened before a failure is kept. */
+export async function play(scene: Scene, cast: Cast, trajectory: Trajectory): Promise<void> {
+  const { workflow, voice, limits, question, tools } = scene;
+
+  function open({ history, type = 'normal', ...plan }: SessionPlan): Conversation {
+    const trained = workflow.trainedRoles.includes(plan.role);
+    const session: Session = { ...plan, type, trained, ids: [...(history?.ids ?? [])], turns: [] };
+    trajectory.sessions.push(session);
+    return {
+      session,
+      sizeWith: (prompt) => session.ids.length + voice.render(prompt, session.ids).ids.length,
+      async say(prompt, maxTokens = limits.maxTokens) {
+        const rendered = voice.render(prompt, session.ids);
+        const context = [...session.ids, ...rendered.ids];
+        // The session grows only once there is a reply, so one that fails for its length still fits the model.
+        const { ids, stopReason, logprobs, entropies } = await cast.reply(
+          { ...session, ids: context },
+          maxTokens,
+        );
+        const turn: Turn = { prompt: rendered.text, text: voice.read(ids), stopReason };
+        if (logprobs && entropies) turn.tokens = { start: context.length, logprobs, entropies };
+        session.ids = [...context, ...ids];
+        session.turns.push(turn);
+        return turn;
+      },
+    };
+  }
+
+  function record(turn: Turn, made: ToolCall): ToolCall {
+    const session = trajectory.sessions.find(({ turns }) => turns.includes(turn))!;
+    const result = cast.resultFor?.(session, session.turns.indexOf(turn));
+    return (turn.toolCall = result === undefined ? made : { ...made, result, failed: false });
+  }
+
+  const rollout: Rollout = {
+    ...limits,
+    question,
+    tools,
+    memory: trajectory.memory,
+    open,
+    ask: (role, path, prompt, state) =>
+      open({ role, path, ...(state !== undefined && { state }) }).say(prompt),
+    call: async (turn, command) => record(turn, await runCommand(tools, command)),
+    record,
+    together: (jobs) =>
+      cast.together(
+        jobs.map(
+          ({ path, run }) =>
+            async () =>
+              cast.drops?.(path) ? undefined : run(),
+        ),
+      ),
+  };
+  trajectory.answer = await workflow.run(rollout);
+}

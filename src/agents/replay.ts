@@ -1,0 +1,81 @@
+/** Scripts for running a recorded rollout again: its own turns up to a point, perhaps one edit, and fresh ones after. */
+import {
+  sameTurn,
+  sessionAt,
+  subagentsOf,
+  turnsInOrder,
+  type Session,
+  type Trajectory,
+  type TurnPlace,
+} from '../trace/records';
+import { Refusal } from '../trace/refusal';
+import type { Reply } from './play';
+import type { Voice } from './voice';
+
+export type Edit =
+  /** Another reply, or another result from the tool that the reply called. */
+  | { kind: 'reply' | 'result'; place: TurnPlace; text: string }
+  /** A subagent that is never sent out. */
+  | { kind: 'drop'; path: string };
+
+export interface Script {
+  recorded: Trajectory;
+  /** The turns that are not sampled again. None of them may depend on a turn that is. */
+  kept: TurnPlace[];
+  edit?: Edit;
+}
+
+function recordedReply({ ids, turns }: Session, turn: number): Reply {
+  const { tokens, stopReason } = turns[turn];
+  const { start, logprobs, entropies } = tokens!;
+  return { ids: ids.slice(start, start + logprobs.length), logprobs, entropies, stopReason };
+}
+
+/** The reply that a script fixes for a turn, if it fixes one. */
+export function scriptedReply(
+  { recorded, kept, edit }: Script,
+  place: TurnPlace,
+  voice: Voice,
+): Reply | undefined {
+  if (!kept.some((each) => sameTurn(each, place))) return undefined;
+  const session = sessionAt(recorded, place.path)!;
+  const rewritten = edit?.kind === 'reply' && sameTurn(edit.place, place) ? edit.text.trim() : undefined;
+  // The same words might encode to other ids than were sampled, and then it would not be the same rollout.
+  if (rewritten === undefined || rewritten === session.turns[place.turn].text.trim())
+    return recordedReply(session, place.turn);
+  return { ids: voice.stoppedReply(rewritten), stopReason: 'stop' };
+}
+
+/** The result that a script puts in place of a tool's, if it differs. An error that is left as it was stays an error. */
+export function scriptedResult({ recorded, edit }: Script, place: TurnPlace): string | undefined {
+  if (edit?.kind !== 'result' || !sameTurn(edit.place, place)) return undefined;
+  const { result } = sessionAt(recorded, place.path)!.turns[place.turn].toolCall!;
+  return edit.text.trim() === result.trim() ? undefined : edit.text.trim();
+}
+
+function placeOf(recorded: Trajectory, edit: Edit): TurnPlace {
+  const { path } = edit.kind === 'drop' ? edit : edit.place;
+  const session = sessionAt(recorded, path);
+  if (!session) throw new Refusal(`this rollout has no session ${path}.`);
+  if (edit.kind === 'drop') {
+    if (session.type !== 'subagent') throw new Refusal(`${path} is not a subagent, so it cannot be dropped.`);
+    return { path, turn: session.turns.length - 1 };
+  }
+  const turn = session.turns[edit.place.turn];
+  if (!turn) throw new Refusal(`${path} has no turn ${edit.place.turn + 1}.`);
+  if (edit.kind === 'result' && !turn.toolCall) throw new Refusal(`that turn of ${path} called no tool.`);
+  return edit.place;
+}
+
+/** The turns that an edit cannot have changed: those up to it, a subagent's siblings, and the subagents behind a result. */
+export function turnsKeptBy(recorded: Trajectory, edit: Edit): TurnPlace[] {
+  const place = placeOf(recorded, edit);
+  const { type, parent, parentTurn } = sessionAt(recorded, place.path)!;
+  const untouched = [
+    ...(type === 'subagent' ? subagentsOf(recorded, { path: parent!, turn: parentTurn! }) : []),
+    ...(edit.kind === 'result' ? subagentsOf(recorded, place) : []),
+  ].filter(({ path }) => path !== place.path);
+  const order = turnsInOrder(recorded);
+  const last = order.findIndex((each) => sameTurn(each, place));
+  return order.filter(({ path }, index) => index <= last || untouched.some((each) => each.path === path));
+}

@@ -1,0 +1,74 @@
+/** One context in which the model calls tools until it answers. Compaction, forking and the monolith are built on it. */
+import type { Session, ToolCall, Turn } from '../trace/records';
+import { toolList, type Tool } from '../worlds/tools';
+import { joined, type Context, type Conversation, type Prompt, type Rollout } from './workflow';
+
+export const ANSWER_NOW: Prompt = {
+  terse: ' Answer:',
+  instructed: 'No more commands. Reply with the answer alone.',
+};
+
+export function questionPrompt(question: string, tools: readonly Omit<Tool, 'run'>[]): Prompt {
+  return {
+    terse: `${question}\n`,
+    instructed:
+      `${toolList(tools)}\n\nQuestion: ${question}\n\n` +
+      "Reply with one command: a tool's name and then its arguments, separated by spaces. " +
+      'Once you know the whole answer, reply "Answer:" and then the answer alone.',
+  };
+}
+
+export function resultPrompt({ failed, result }: Pick<ToolCall, 'failed' | 'result'>): Prompt {
+  return {
+    terse: ` ${failed ? 'error' : result}\n`,
+    instructed: `${failed ? 'Error' : 'Result'}: ${result}`,
+  };
+}
+
+/** The text after "Answer:", if the reply has it. */
+export function answerIn(text: string): string | undefined {
+  return /\banswer:(.*)/is.exec(text)?.[1].trim();
+}
+
+/** From the first tool's name to the end of its line, so that a plan may come before it. */
+export function commandIn(text: string, names: readonly string[]): string {
+  const start = [...text.matchAll(/@?\w+/g)].find(([word]) => names.includes(word))?.index;
+  return start === undefined ? text : text.slice(start).split('\n')[0];
+}
+
+/** Runs the command in a reply. */
+export function callTool({ tools, call }: Rollout, turn: Turn): Promise<ToolCall> {
+  const names = tools.map(({ name }) => name);
+  return call(turn, commandIn(turn.text, names));
+}
+
+export async function forceAnswer(conversation: Conversation, prompt: Prompt): Promise<string> {
+  const { text } = await conversation.say(joined(prompt, ANSWER_NOW));
+  return answerIn(text) ?? text.trim();
+}
+
+/** Returns the answer. After `maxTurns` commands the model is made to give one. */
+export async function useTools(
+  rollout: Rollout,
+  conversation: Conversation,
+  opening: Prompt,
+  act: (turn: Turn, index: number) => Promise<ToolCall> = (turn) => callTool(rollout, turn),
+): Promise<string> {
+  let prompt = opening;
+  for (let index = 0; index < rollout.maxTurns; index++) {
+    const turn = await conversation.say(prompt);
+    const answer = answerIn(turn.text);
+    if (answer !== undefined) return answer;
+    prompt = resultPrompt(await act(turn, index));
+  }
+  return forceAnswer(conversation, prompt);
+}
+
+/** A session once `turns` of its commands have returned, with the lead-in to an answer. */
+export function contextAfter(session: Session, turns: number, opening: Prompt): Context {
+  if (turns === 0) return { prompt: joined(opening, ANSWER_NOW) };
+  return {
+    after: { session, turns },
+    prompt: joined(resultPrompt(session.turns[turns - 1].toolCall!), ANSWER_NOW),
+  };
+}

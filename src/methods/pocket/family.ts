@@ -1,0 +1,42 @@
+/** The embedded models. Each is a checkpoint of its own, so adding one never changes another. */
+import { compactionEpisode } from '../../agents/demonstrators/compaction';
+import { forkingEpisode } from '../../agents/demonstrators/forking';
+import { monolithEpisode } from '../../agents/demonstrators/monolith';
+import type { Tokenizer } from '../../models/tokenizer';
+import {
+  GAZETTE_WORDS,
+  POCKET_FILES,
+  pocketFiles,
+  SESSION_WORDS,
+  SMALL_SHAPE,
+  type PocketFiles,
+} from './blueprint';
+import { Curriculum, SessionCurriculum, type Lessons } from './curriculum';
+
+export interface PocketPlan {
+  files: PocketFiles;
+  steps: number;
+  lessons(tokenizer: Tokenizer): Lessons;
+}
+
+export const POCKETS = {
+  pocket: { files: POCKET_FILES, steps: 5000, lessons: (tokenizer) => new Curriculum(tokenizer) },
+  'pocket-compact': {
+    files: pocketFiles(GAZETTE_WORDS, { ...SMALL_SHAPE, tessera_pocket: 'pocket-compact' }),
+    steps: 4500,
+    lessons: (tokenizer) => new SessionCurriculum(tokenizer, GAZETTE_WORDS, compactionEpisode),
+  },
+  'pocket-fork': {
+    files: pocketFiles(SESSION_WORDS, { tessera_pocket: 'pocket-fork' }),
+    steps: 3000,
+    lessons: (tokenizer) => new SessionCurriculum(tokenizer, SESSION_WORDS, forkingEpisode),
+  },
+  // It has the first Pocket's shape, because the two are compared.
+  'pocket-monolith': {
+    files: pocketFiles(SESSION_WORDS, { tessera_pocket: 'pocket-monolith' }),
+    steps: 4000,
+    lessons: (tokenizer) => new SessionCurriculum(tokenizer, SESSION_WORDS, monolithEpisode),
+  },
+} satisfies Record<string, PocketPlan>;
+
+export type PocketName = keyof typeof POCKETS;

@@ -1,0 +1,25 @@
+import { ESTIMATORS } from '../credit/estimators';
+import { DEFAULT_PARAMETERS } from '../credit/estimator';
+import { RECIPES } from './recipes';
+import type { SettingKey } from './settings';
+import type { RunSpec } from './spec';
+
+/** Whether a run reads a setting at all. The page shows only those that it does. */
+export function appliesTo(key: SettingKey, { recipe, settings }: RunSpec): boolean {
+  const { needs, parameters = [] } = ESTIMATORS[settings['credit.estimator']];
+  if (Object.hasOwn(DEFAULT_PARAMETERS, key.replace('credit.', '')))
+    return parameters.some((name) => key === `credit.${name}`);
+  const conditions: Partial<Record<SettingKey, boolean>> = {
+    'rollout.maxTurns': RECIPES[recipe].usesTools,
+    'rollout.subagentTurns': recipe === 'mosaic-fork',
+    'rollout.contextTokens': recipe === 'mosaic-compact',
+    'rollout.summaryTokens': recipe === 'mosaic-compact',
+    'rollout.context': recipe === 'flow-grpo',
+    'credit.siblings': recipe === 'mosaic-fork',
+    'credit.samples': needs === 'effect',
+    'train.teacherSteps': settings['train.method'] === 'supervised',
+    'train.loraRank': settings['train.mode'] === 'lora',
+    'train.loraAlpha': settings['train.mode'] === 'lora',
+  };
+  return conditions[key] ?? true;
+}

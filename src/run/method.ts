@@ -1,0 +1,66 @@
+/** From a run's settings to what the agent, the estimator and the training step read. */
+import type { Agent } from '../agents/rollouts';
+import type { Limits } from '../agents/workflow';
+import type { CreditParameters } from '../credit/estimator';
+import { ESTIMATORS } from '../credit/estimators';
+import type { FlowGrpo } from '../methods/flowGrpo';
+import { overConstant } from '../methods/objective';
+import { RECIPES } from './recipes';
+import type { Settings } from './settings';
+import type { RunSpec } from './spec';
+
+export type Learner = Pick<FlowGrpo, 'agent' | 'optimiser'>;
+
+export function agentSettings(settings: Settings): Limits & Pick<Agent, 'temperature'> {
+  return {
+    temperature: settings['rollout.temperature'],
+    maxTokens: settings['rollout.maxTokens'],
+    maxTurns: settings['rollout.maxTurns'],
+    subagentTurns: settings['rollout.subagentTurns'],
+    contextTokens: settings['rollout.contextTokens'],
+    summaryTokens: settings['rollout.summaryTokens'],
+  };
+}
+
+export function creditParameters(settings: Settings): CreditParameters {
+  return {
+    rho: settings['credit.rho'],
+    lambda: settings['credit.lambda'],
+    beta0: settings['credit.beta0'],
+    beta1: settings['credit.beta1'],
+    threshold: settings['credit.threshold'],
+    gamma: settings['credit.gamma'],
+  };
+}
+
+export function methodFor({ recipe, settings }: RunSpec, { agent, optimiser }: Learner): FlowGrpo {
+  const estimator = ESTIMATORS[settings['credit.estimator']];
+  const { averaging, usesTools } = RECIPES[recipe];
+  return {
+    agent,
+    optimiser,
+    estimator,
+    parameters: creditParameters(settings),
+    siblings: settings['credit.siblings'],
+    samples: settings['credit.samples'],
+    averaging: estimator.constantDivisor
+      ? overConstant(agent.maxTokens * (usesTools ? agent.maxTurns : 1))
+      : averaging,
+    seed: settings.seed,
+    tasks: settings['rollout.tasks'],
+    groupSize: settings['rollout.groupSize'],
+    shuffleRewards: settings['credit.shuffleRewards'],
+    updates: settings['train.updates'],
+    objective: {
+      clipLow: settings['train.clipLow'],
+      clipHigh: settings['train.clipHigh'],
+      klWeight: settings['train.kl'],
+    },
+    stepOptions: {
+      learningRate: settings['train.learningRate'],
+      weightDecay: settings['train.weightDecay'],
+      maxGradientNorm: settings['train.maxGradientNorm'],
+    },
+    inspect: false,
+  };
+}
