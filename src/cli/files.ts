@@ -1,28 +1,19 @@
 /** The file system, with its errors turned into refusals that name the file. */
 import { constants } from 'node:fs';
-import { access, open, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
+import { access, open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { buffer } from 'node:stream/consumers';
 import type { ModelFile, ModelFolder } from '../models/folder';
-import { messageOf, Refusal } from '../trace/refusal';
+import { Refusal } from '../trace/refusal';
+import { refusalFor } from './fileErrors';
+import { readPieces } from './lines';
 
 const MAX_INPUT_BYTES = 256 * 2 ** 20;
-
-const CAUSES: Record<string, string> = {
-  ENOENT: 'there is no such file or folder',
-  ENOTDIR: 'part of that path is not a folder',
-  EISDIR: 'it is a folder, not a file',
-  EACCES: 'permission is denied',
-  EROFS: 'the disk is read-only',
-  ENOSPC: 'the disk is full',
-};
 
 export async function onFile<T>(path: string, action: () => Promise<T>): Promise<T> {
   try {
     return await action();
   } catch (error) {
-    const { code, syscall } = error as NodeJS.ErrnoException;
-    throw code && syscall ? new Refusal(`${path}: ${CAUSES[code] ?? messageOf(error)}.`) : error;
+    throw refusalFor(path, error);
   }
 }
 
@@ -53,19 +44,14 @@ export function diskFolder(path: string): ModelFolder {
   };
 }
 
-/** A user's text file, or standard input for `-`. UTF-16 is what Windows PowerShell writes. */
+/** The whole of a user's text file, or of standard input for `-`. */
 export async function readInput(path: string): Promise<string> {
-  if (path !== '-' && (await diskFile(path)).size > MAX_INPUT_BYTES) {
-    throw new Refusal(`${path}: it is larger than the limit of 256 MiB. Split it.`);
-  }
-  const bytes = await onFile(path, () => (path === '-' ? buffer(process.stdin) : readFile(path)));
-  const mark = bytes.subarray(0, 2).toString('hex');
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[mark] ?? 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    throw new Refusal(`${path}: it is not ${encoding.toUpperCase()} text. Save it as UTF-8.`);
-  }
+  const tooLarge = new Refusal(`${path}: it is larger than the limit of 256 MiB. Split it.`);
+  if (path !== '-' && (await diskFile(path)).size > MAX_INPUT_BYTES) throw tooLarge;
+  let text = '';
+  // A pipe has no size to ask for.
+  for await (const piece of readPieces(path)) if ((text += piece).length > MAX_INPUT_BYTES) throw tooLarge;
+  return text;
 }
 
 /** The lines that are not blank, each with its place for messages. */

@@ -1,8 +1,10 @@
 import { Command, Option } from 'commander';
-import { POCKET_STEPS } from '../methods/pocket/pretrain';
+import { ESTIMATOR_NAMES } from '../credit/estimators';
+import { POCKETS } from '../methods/pocket/family';
 import { BACKEND_CHOICES } from '../run/backends';
 import { RECIPES, settingsFor } from '../run/recipes';
 import { SETTINGS, type SettingKey } from '../run/settings';
+import { credit } from './credit';
 import { buildPocket } from './pocket';
 import { score } from './score';
 import { evaluateRun, train } from './train';
@@ -12,26 +14,27 @@ const RECIPE_NAMES = Object.keys(RECIPES).join(', ');
 function settingsHelp(): string {
   const defaults = settingsFor('flow-grpo', true);
   const rows = Object.entries(SETTINGS).map(([key, { help }]) => {
-    return `  ${`${key}=${defaults[key as SettingKey]}`.padEnd(29)}${help}`;
+    return `  ${`${key}=${defaults[key as SettingKey]}`.padEnd(30)}${help}`;
   });
   return `\nSettings for --set, with their defaults for flow-grpo on Pocket:\n${rows.join('\n')}`;
 }
 
+const JSON_HELP = 'print one JSON object a line, and nothing else, on standard output';
+
+const repeated = (value: string, all: string[] = []): string[] => [...all, value];
+
 function computing(command: Command): Command {
   return command
     .addOption(new Option('--backend <name>', 'where to compute').choices(BACKEND_CHOICES).default('auto'))
-    .option('--json', 'print one JSON object a line, and nothing else, on standard output');
+    .option('--json', JSON_HELP);
 }
 
 function running(command: Command): Command {
   return computing(command)
     .option('--seed <n>', "draws the world's secret, the tasks and every sample")
-    .option('--model <dir|hub-id>', 'a Hugging Face folder or Hub name (default: the embedded Pocket)')
+    .option('--model <dir|hub-id>', "a Hugging Face folder or Hub name (default: the recipe's Pocket)")
     .option('--tasks <file>', 'your own {"question", "answer"} rows, for grpo on a pretrained model')
-    .option('--set <key=value>', 'change a setting; may be repeated', (pair, all: string[] = []) => [
-      ...all,
-      pair,
-    ])
+    .option('--set <key=value>', 'change a setting; may be repeated', repeated)
     .addHelpText('after', settingsHelp());
 }
 
@@ -69,11 +72,30 @@ export function createProgram(): Command {
     .option('--adapter <dir>', "a LoRA adapter in PEFT's layout")
     .action(score);
 
+  program
+    .command('credit')
+    .description("print each session's advantage under an estimator")
+    .argument(
+      '<file>',
+      'lines of {"rollouts":[{"reward","sessions":[{"type","gain","state"}]}]}; - for standard input',
+    )
+    .requiredOption('--estimator <name>', ESTIMATOR_NAMES.join(', '))
+    .option(
+      '--set <key=value>',
+      "change one of the estimator's settings, such as credit.rho; may be repeated",
+      repeated,
+    )
+    .option('--json', JSON_HELP)
+    .action(credit);
+
   computing(program.command('pocket'))
-    .description('build the embedded model from random weights')
+    .description('build an embedded model from random weights')
+    .addOption(
+      new Option('--name <name>', 'which of the family').choices(Object.keys(POCKETS)).default('pocket'),
+    )
     .requiredOption('--to <dir>', 'the folder to write')
     .option('--seed <n>', 'draws the first weights and the demonstrations', '1')
-    .option('--steps <n>', 'how long to teach it', String(POCKET_STEPS))
+    .option('--steps <n>', 'how long to teach it (default: as the shipped one was)')
     .action(buildPocket);
 
   return program;
