@@ -50,6 +50,8 @@ export class AppPage {
     for (const [label, value] of Object.entries(fields)) {
       const field = this.page.getByLabel(label, { exact: true });
       if (typeof value === 'boolean') await field.setChecked(value);
+      else if (await field.evaluate(({ tagName }) => tagName === 'SELECT'))
+        await field.selectOption(String(value));
       else await field.fill(String(value)).then(() => field.press('Enter'));
     }
   }
@@ -59,6 +61,12 @@ export class AppPage {
     await this.button(label).click();
     await this.page.keyboard.press('Escape');
     await this.untilReady();
+  }
+
+  /** In the credit lab: measures the shown group to the end. */
+  async measure(): Promise<void> {
+    await this.button('Measure').click();
+    await this.button('Measure').waitFor();
   }
 
   /** The latest value of a curve, unrounded. */

@@ -10,6 +10,11 @@ export function percent(share: number): string {
   return `${Math.round(100 * share)}%`;
 }
 
+/** A difference between two shares, in percentage points. */
+export function points(difference: number): string {
+  return signed(100 * difference, 0);
+}
+
 export function compact(value: number): string {
   return new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 2 })
     .format(value)

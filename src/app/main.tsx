@@ -10,6 +10,9 @@ import './styles/controls.css';
 import './styles/curves.css';
 import './styles/rollouts.css';
 import './styles/inspector.css';
+import './styles/tree.css';
+import './styles/lab.css';
+import './styles/compare.css';
 
 reset();
 

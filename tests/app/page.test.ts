@@ -1,40 +1,14 @@
-import type { Browser } from 'playwright-core';
 import { createServer } from 'vite';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { AppPage } from '../../scripts/appPage';
+import { expect, onTestFinished, test } from 'vitest';
+import type { AppPage } from '../../scripts/appPage';
 import { launchChrome } from '../../scripts/chrome';
-import { serveSite, type Site } from '../../scripts/site';
+import { serveSite } from '../../scripts/site';
 import { sum } from '../../src/trace/statistics';
+import { numberIn, playToTheEnd, usePage } from '../support/page';
 
-let browser: Browser;
-let site: Site;
+const { open, browser, site } = usePage();
 
-beforeAll(async () => {
-  site = await serveSite();
-  browser = await launchChrome();
-});
-
-afterAll(async () => {
-  await browser?.close();
-  await site?.close();
-});
-
-async function open(address = site.address, on = browser) {
-  const app = await AppPage.open(on, address);
-  onTestFinished(async () => {
-    await app.page.close();
-    expect(app.errors).toEqual([]);
-  });
-  return app;
-}
-
-const numberIn = (text: string | null) => Number(text!.replace('−', '-'));
 const stageOf = (app: AppPage) => app.page.locator('main').innerText();
-
-async function playToTheEnd(app: AppPage) {
-  await app.button('Play').click();
-  await app.untilPaused();
-}
 
 test.each(['Wasm', 'WebGPU'] as const)(
   "on %s, Play brings steps, and a tile's terms add up to its advantage",
@@ -243,10 +217,10 @@ test('with no WebGPU and no isolation headers it trains on one Wasm thread, and 
 });
 
 test('a model file that does not arrive is reported, and Reset recovers', async () => {
-  const page = await browser.newPage();
+  const page = await browser().newPage();
   onTestFinished(() => page.close());
   await page.context().route('**/model.safetensors', (route) => route.fulfill({ status: 503 }), { times: 1 });
-  await page.goto(site.address);
+  await page.goto(site().address);
   expect(await page.getByRole('alert').textContent()).toMatch(/model\.safetensors did not load.*503/);
   await page.getByRole('button', { name: 'Reset' }).click();
   await page.getByText('Press Play').waitFor();

@@ -3,7 +3,6 @@ import type { Credit } from '../../credit/estimator';
 import type { GroupReport } from '../../methods/report';
 import { advantageColour } from '../advantageColour';
 import { signed } from '../format';
-import { useRun } from '../state/runStore';
 
 const DIGITS = 4;
 
@@ -12,20 +11,22 @@ export function AdvantageSum({
   credit,
   group,
   rollout,
+  isShuffled,
 }: {
   credit: Credit;
   group: GroupReport;
   rollout: number;
+  isShuffled: boolean;
 }): ReactNode {
-  const shuffled = useRun((run) => run.settings['credit.shuffleRewards']);
   return (
     <>
       <table className="sum">
         <tbody>
           {credit.terms.map(({ label, working, value }) => (
             <tr key={label}>
-              <td>{label}</td>
-              <td className="note figure">{working}</td>
+              <td className="worked">
+                {label} <span className="note figure">{working}</span>
+              </td>
               <td className="figure" data-testid="term">
                 {signed(value, DIGITS)}
               </td>
@@ -34,7 +35,7 @@ export function AdvantageSum({
         </tbody>
         <tfoot>
           <tr>
-            <td colSpan={2}>Advantage</td>
+            <td>Advantage</td>
             <td className="figure">
               <b data-testid="advantage" style={advantageColour(credit.advantage)}>
                 {signed(credit.advantage, DIGITS)}
@@ -43,6 +44,11 @@ export function AdvantageSum({
           </tr>
         </tfoot>
       </table>
+      {credit.guard && (
+        <p className="callout advice" data-testid="guard">
+          <b>A guard fired.</b> {credit.guard}
+        </p>
+      )}
       <p className="note">
         The group’s rewards are{' '}
         <span className="rewards">
@@ -52,10 +58,8 @@ export function AdvantageSum({
             </span>
           ))}
         </span>
-        {group.hasSignal
-          ? ' and the spread is their standard deviation.'
-          : ' so none is better than another.'}
-        {shuffled && ' They were shuffled before credit was given.'}
+        {!group.hasSignal && ' and it carries no signal.'}
+        {isShuffled && ' They were shuffled before credit was given.'}
       </p>
     </>
   );

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { RECIPES } from '../../run/recipes';
+import { castFor } from '../../run/recipes';
 import { sum } from '../../trace/statistics';
 import { percent } from '../format';
 import { useRun } from '../state/runStore';
@@ -16,7 +16,8 @@ function shade(share: number): string {
 /** What was learnt: how often each choice was made on the held-out tasks, beside the right one. */
 export function ChoiceGridPanel(): ReactNode {
   const grid = useRun((run) => run.grid);
-  const [role] = RECIPES[useRun((run) => run.recipe)].workflow.trainedRoles;
+  const roles = useRun(({ recipe, settings }) => castFor(recipe, settings).workflow.trainedRoles);
+  const role = roles.length === 1 ? roles[0] : 'agent';
   const upTo = useView((view) => (view.following ? Infinity : (view.trace?.metrics.step ?? 0)));
   const evaluation = useRun((run) => run.evaluations.findLast(({ step }) => step <= upTo));
   const roomy = grid !== undefined && grid.columns.length <= 4;

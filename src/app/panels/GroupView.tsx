@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react';
-import { parsePlan } from '../../agents/agentFlowPrompts';
 import type { GroupReport, SessionReport } from '../../methods/report';
 import { sampledPositions, type Session } from '../../trace/records';
 import { mean, sum } from '../../trace/statistics';
-import { advantageColour, FULL_ADVANTAGE } from '../advantageColour';
+import { advantageColour } from '../advantageColour';
+import { captionOf } from '../caption';
 import { signed } from '../format';
-import { showTrace, useGroup, useView } from '../state/viewStore';
+import { useGroup, useView } from '../state/viewStore';
+import { GroupFoot } from './GroupFoot';
 import { Outcome } from './Outcome';
 import { SessionButton } from './SessionButton';
 
@@ -13,14 +14,6 @@ import { SessionButton } from './SessionButton';
 const NARROWEST_ROW = 4;
 
 const writtenTokens = (session: Session): number => sampledPositions(session).length;
-
-/** The telling word of a session: what a trained role chose, or what a call returned. */
-function captionOf({ role, trained, turns }: Session): string {
-  const { text, toolCall } = turns.at(-1)!;
-  if (toolCall) return toolCall.failed ? 'error' : toolCall.result;
-  if (!trained) return role.charAt(0).toUpperCase();
-  return parsePlan(text).tool || text.trim();
-}
 
 interface TileProps {
   session: Session;
@@ -39,6 +32,7 @@ function Tile({ session, rollout, report, rowTokens }: TileProps): ReactNode {
       place={{ rollout, path: session.path }}
       className={`tile ${session.trained ? 'trained' : ''}`}
       data-role={session.role}
+      data-type={session.type}
       data-advantage={advantage}
       style={{
         width: `${(100 * writtenTokens(session)) / rowTokens}%`,
@@ -85,29 +79,6 @@ function Row({
   );
 }
 
-function GroupTabs(): ReactNode {
-  const trace = useView((view) => view.trace);
-  const shown = useView((view) => view.group);
-  return (
-    <div className="segments group-tabs" role="group" aria-label="The step's groups">
-      {trace?.groups.map(({ task, rollouts, hasSignal }, index) => {
-        const score = `${rollouts.filter(({ reward }) => reward?.success).length}/${rollouts.length}`;
-        return (
-          <button
-            key={index}
-            className={hasSignal ? 'signal' : ''}
-            aria-pressed={index === shown}
-            title={`${task.question} ${score} right, ${hasSignal ? 'with' : 'no'} signal`}
-            onClick={() => showTrace(trace, false, index)}
-          >
-            {score}
-          </button>
-        );
-      })}
-    </div>
-  );
-}
-
 /** A row for each rollout and a tile for each session, coloured by its advantage. */
 export function GroupView(): ReactNode {
   const group = useGroup();
@@ -130,30 +101,12 @@ export function GroupView(): ReactNode {
           Answer: <b>{group.task.answer}</b>
         </span>
       </div>
-      <ol className="rows">
+      <ol className={`rows ${group.task.answer.includes(' ') ? 'long-answers' : ''}`}>
         {group.rollouts.map((_, index) => (
           <Row key={index} group={group} index={index} rowTokens={rowTokens} />
         ))}
       </ol>
-      <div className="group-foot">
-        <span
-          className="note"
-          title="Each button is one of this step's groups, with how many of its rollouts were right"
-        >
-          Groups
-        </span>
-        <GroupTabs />
-        <span
-          className="note legend"
-          title="A tile is a session, as wide as the tokens it wrote. Outlined tiles are frozen roles."
-        >
-          advantage {signed(-FULL_ADVANTAGE, 0)}
-          {[-1, -0.5, 0, 0.5, 1].map((share) => (
-            <i key={share} style={advantageColour(share * FULL_ADVANTAGE)} />
-          ))}
-          {signed(FULL_ADVANTAGE, 0)}
-        </span>
-      </div>
+      <GroupFoot legend="A tile is a session, as wide as the tokens it wrote. Outlined tiles are frozen roles." />
     </section>
   );
 }

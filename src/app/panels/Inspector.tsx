@@ -1,18 +1,31 @@
+import { GitBranch } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Turn } from '../../trace/records';
-import { capitalised } from '../format';
+import type { GroupReport, SessionReport } from '../../methods/report';
+import { sessionAt, type Turn } from '../../trace/records';
+import { capitalised, points, signed } from '../format';
+import { useCreditedBy, useLab } from '../state/labStore';
 import { useGroup, useView } from '../state/viewStore';
 import { AdvantageSum } from './AdvantageSum';
 import { TokenTable } from './TokenTable';
 
-function Exchange({ turn: { prompt, text, stopReason, toolCall } }: { turn: Turn }): ReactNode {
+/** `before` holds the turns of a session whose context this one started with. */
+function Exchange({ turns, before = [] }: { turns: Turn[]; before?: Turn[] }): ReactNode {
+  const { toolCall } = turns.at(-1)!;
   return (
     <>
       <pre className="exchange">
-        {prompt}
-        <mark>{text}</mark>
+        {before.map(({ prompt, text }) => `${prompt}${text}\n`).join('')}
+        {turns.map(({ prompt, text }, index) => (
+          <span key={index}>
+            {index > 0 && '\n'}
+            {prompt}
+            <mark>{text}</mark>
+          </span>
+        ))}
       </pre>
-      {stopReason === 'length' && <p className="note">The reply was cut off at the limit on tokens.</p>}
+      {turns.some(({ stopReason }) => stopReason === 'length') && (
+        <p className="note">A reply was cut off at the limit on tokens.</p>
+      )}
       {toolCall && (
         <p className="note">
           {toolCall.failed ? 'The call failed: ' : 'The tool returned '}
@@ -23,15 +36,76 @@ function Exchange({ turn: { prompt, text, stopReason, toolCall } }: { turn: Turn
   );
 }
 
+function Findings({ report: { gain, effect } }: { report: SessionReport }): ReactNode {
+  if (!gain && !effect) return null;
+  return (
+    <>
+      <h3>What it did</h3>
+      <table className="sum findings">
+        <tbody>
+          {gain && (
+            <tr title="Φ is the mean log-probability of the right answer’s tokens, if the answer were due at that point">
+              <td>Gain in Φ</td>
+              <td className="note figure">
+                {signed(gain.before)} → {signed(gain.after)}
+              </td>
+              <td className="figure">{signed(gain.after - gain.before)}</td>
+            </tr>
+          )}
+          {effect && (
+            <tr title="The change in the chance of success across the session, with its 95% interval">
+              <td>Measured effect</td>
+              <td className="note figure">
+                {points(effect.low)} to {points(effect.high)}
+              </td>
+              <td className="figure" data-testid="effect">
+                {points(effect.value)} pts
+              </td>
+            </tr>
+          )}
+        </tbody>
+      </table>
+    </>
+  );
+}
+
+/** In the lab it shows the credit of the estimator chosen there. Elsewhere it shows the credit that trained. */
+function useInspected(): {
+  group?: GroupReport;
+  estimator?: string;
+  isShuffled: boolean;
+  report?: SessionReport;
+} {
+  const { rollout, path } = useView((view) => view.selected);
+  const settings = useView((view) => view.trace?.settings);
+  const inLab = useView((view) => view.page === 'Credit lab');
+  const inspected = useLab((lab) => lab.inspected);
+  const [trained, inLabGroup, withFindings] = [
+    useGroup(),
+    useCreditedBy(inspected),
+    useCreditedBy('broadcast'),
+  ];
+  const report = withFindings?.reports[rollout][path];
+  if (inLab && inLabGroup) return { group: inLabGroup, estimator: inspected, isShuffled: false, report };
+  return {
+    group: trained,
+    estimator: settings?.['credit.estimator'],
+    isShuffled: !!settings?.['credit.shuffleRewards'],
+    report,
+  };
+}
+
 /** Everything about the selected session. */
 export function Inspector(): ReactNode {
-  const group = useGroup();
+  const { group, estimator, isShuffled, report } = useInspected();
   const trace = useView((view) => view.trace);
   const { rollout, path } = useView((view) => view.selected);
-  const session = group?.rollouts[rollout].sessions.find((each) => each.path === path);
+  const session = group && sessionAt(group.rollouts[rollout], path);
   if (!group || !trace || !session) return <section className="panel inspector" aria-label="Inspector" />;
 
-  const report = group.reports[rollout][path];
+  const credit = group.reports[rollout][path]?.credit;
+  const compacted =
+    session.type === 'compaction' ? sessionAt(group.rollouts[rollout], session.parent!) : undefined;
   return (
     <section className="panel inspector" aria-label="Inspector" data-role={session.role}>
       <div className="panel-head">
@@ -43,14 +117,20 @@ export function Inspector(): ReactNode {
         </span>
       </div>
       <div className="scroll" tabIndex={0}>
-        <h3>Prompt and reply</h3>
-        {session.turns.map((turn, index) => (
-          <Exchange key={index} turn={turn} />
-        ))}
+        <div className="panel-head">
+          <h3>Prompt and reply</h3>
+          <button
+            className="small"
+            onClick={() => useView.setState({ editing: true, following: false, replayAt: undefined })}
+          >
+            <GitBranch size={13} /> What if…
+          </button>
+        </div>
+        <Exchange turns={session.turns} before={compacted?.turns} />
 
-        <h3>Credit</h3>
-        {report?.credit ? (
-          <AdvantageSum credit={report.credit} group={group} rollout={rollout} />
+        <h3>Credit{credit && `, by ${estimator}`}</h3>
+        {credit ? (
+          <AdvantageSum credit={credit} group={group} rollout={rollout} isShuffled={isShuffled} />
         ) : (
           <p className="note">
             {session.trained
@@ -58,6 +138,7 @@ export function Inspector(): ReactNode {
               : 'None. This role is frozen: it runs greedily on the untrained model.'}
           </p>
         )}
+        {report && <Findings report={report} />}
 
         <h3>Token probabilities</h3>
         <TokenTable session={session} pieces={trace.pieces} logprobsAfter={report?.logprobsAfter} />
@@ -65,7 +146,7 @@ export function Inspector(): ReactNode {
           <p className="note">
             {report?.logprobsAfter
               ? 'Before and after this step’s update. That serves the whole batch and carries momentum, so one token can move against its own advantage.'
-              : 'Step 0 makes no update. Take a step to see these move.'}
+              : `These weights were not updated at step ${trace.metrics.step}.`}
           </p>
         )}
       </div>

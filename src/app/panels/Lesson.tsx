@@ -14,8 +14,23 @@ function progressOf(run: RunState): string | undefined {
   return isFinished(run) ? `${change} Drag the timeline to look back, or raise Steps to go on.` : change;
 }
 
+/** What the settings have made of the recipe, where that is no longer the paper's method. */
+function variationOf({ recipe, settings }: RunState): string {
+  const notes = [
+    settings['rollout.context'] === 'monolithic' && 'One context now does the work of all four roles.',
+    recipe === 'flow-grpo' &&
+      settings['credit.estimator'] === 'mosaic' &&
+      'Mosaic on AgentFlow is our extension of the paper.',
+    settings['train.method'] === 'frozen' && 'The weights are frozen, so the credit shown trains nothing.',
+    settings['train.method'] === 'supervised' &&
+      'The rollouts and their credit are a teacher’s. Held-out success is that of the student who imitates them.',
+  ];
+  return notes.filter(Boolean).join(' ');
+}
+
 export function Lesson(): ReactNode {
   const { title, summary } = RECIPES[useRun((run) => run.recipe)];
+  const variation = useRun(variationOf);
   const error = useRun((run) => run.error);
   const progress = useRun(progressOf);
   const advice = useRun((run) => adviceFor(run.steps));
@@ -23,6 +38,7 @@ export function Lesson(): ReactNode {
     <section className="lesson">
       <h2>{title}</h2>
       <p>{summary}</p>
+      {variation && <p>{variation}</p>}
       <p className="note">
         Every role is played by Pocket, a tiny Qwen3 model. It knows the wording of these tasks and nothing
         else.

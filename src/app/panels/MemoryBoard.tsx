@@ -1,12 +1,12 @@
-import { ArrowRight, History } from 'lucide-react';
+import { ArrowRight } from 'lucide-react';
 import { Fragment, type ReactNode } from 'react';
 import { RECIPES } from '../../run/recipes';
 import type { MemoryEntry } from '../../trace/records';
 import { capitalised } from '../format';
-import { replay } from '../state/replay';
 import { useRun } from '../state/runStore';
 import { useGroup, useView } from '../state/viewStore';
 import { Outcome } from './Outcome';
+import { ReplayButton } from './ReplayButton';
 import { SessionButton } from './SessionButton';
 
 /** Each column of the memory, with the role that writes it. */
@@ -25,11 +25,6 @@ const COLUMNS: {
   },
   { title: 'Verdict', role: 'verifier', read: ({ verdict }) => verdict },
 ];
-
-function replayAndHold(): void {
-  useView.setState({ following: false });
-  void replay();
-}
 
 /** The selected rollout's memory, filled as far as its replay has got. */
 export function MemoryBoard(): ReactNode {
@@ -59,9 +54,7 @@ export function MemoryBoard(): ReactNode {
             </Fragment>
           ))}
         </div>
-        <button className="icon" onClick={replayAndHold} aria-label="Replay" title="Replay this rollout">
-          <History size={15} />
-        </button>
+        <ReplayButton />
       </div>
       <div className="scroll">
         <table>

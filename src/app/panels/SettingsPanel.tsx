@@ -1,12 +1,14 @@
 import { useId, useState, type ReactNode } from 'react';
-import { RECIPES } from '../../run/recipes';
+import { appliesTo } from '../../run/applicable';
 import { parseSetting, SETTINGS, type SettingKey } from '../../run/settings';
+import { messageOf } from '../../trace/refusal';
 import { changeSettings, reset } from '../state/controller';
-import { useRun, type RunState } from '../state/runStore';
+import { useRun } from '../state/runStore';
 
 const FIRST: SettingKey[] = [
   'seed',
   'steps',
+  'credit.estimator',
   'train.learningRate',
   'rollout.groupSize',
   'rollout.temperature',
@@ -14,17 +16,14 @@ const FIRST: SettingKey[] = [
 ];
 const REST = (Object.keys(SETTINGS) as SettingKey[]).filter((key) => !FIRST.includes(key));
 
-function applies(key: SettingKey, { recipe, settings, pending }: RunState): boolean {
-  if (key === 'rollout.maxTurns') return RECIPES[recipe].usesTools;
-  return !key.startsWith('train.lora') || { ...settings, ...pending }['train.mode'] === 'lora';
-}
-
 function Field({ name }: { name: SettingKey }): ReactNode {
   const { label, help, control, expects } = SETTINGS[name];
   const value = useRun((run) => run.pending[name] ?? run.settings[name]);
-  const shown = useRun((run) => applies(name, run));
+  const shown = useRun(({ recipe, settings, pending }) =>
+    appliesTo(name, { recipe, settings: { ...settings, ...pending } }),
+  );
   /** What has been typed but not accepted. */
-  const [draft, setDraft] = useState<{ text: string; refused: boolean }>();
+  const [draft, setDraft] = useState<{ text: string; refusal?: string }>();
   const id = useId();
   if (!shown) return null;
 
@@ -33,10 +32,14 @@ function Field({ name }: { name: SettingKey }): ReactNode {
     try {
       change = parseSetting(name, text);
     } catch {
-      return setDraft({ text, refused: true });
+      return setDraft({ text, refusal: `${label} must be ${expects}, so it is still ${value}.` });
     }
-    setDraft(undefined);
-    changeSettings(change);
+    try {
+      changeSettings(change);
+      setDraft(undefined);
+    } catch (error) {
+      setDraft({ text, refusal: `${label} is still ${value}: ${messageOf(error)}` });
+    }
   };
   const common = { id, 'aria-describedby': `${id}-help` };
   return (
@@ -64,16 +67,16 @@ function Field({ name }: { name: SettingKey }): ReactNode {
           {...common}
           inputMode={control.whole ? 'numeric' : 'decimal'}
           value={draft?.text ?? String(value)}
-          aria-invalid={draft?.refused}
-          onChange={(event) => setDraft({ text: event.target.value, refused: false })}
+          aria-invalid={Boolean(draft?.refusal)}
+          onChange={(event) => setDraft({ text: event.target.value })}
           onBlur={(event) => draft && commit(event.target.value)}
           onKeyDown={(event) => event.key === 'Enter' && commit(event.currentTarget.value)}
         />
       )}
       <p id={`${id}-help`} className="note">
-        {draft?.refused && (
+        {draft?.refusal && (
           <span className="wrong" role="alert">
-            {label} must be {expects}, so it is still {String(value)}.{' '}
+            {draft.refusal}{' '}
           </span>
         )}
         {help}

@@ -1,22 +1,23 @@
 /** Drives the trainer: play, pause, step and reset. */
 import type { BackendChoice } from '../../run/backends';
 import { settingsFor, type RecipeName } from '../../run/recipes';
-import type { SettingKey, Settings } from '../../run/settings';
+import { FIXED_IN_A_RUN, type SettingKey, type Settings } from '../../run/settings';
+import { checkSpec } from '../../run/spec';
 import { messageOf } from '../../trace/refusal';
 import { openTrainer, type Bridge } from '../worker/bridge';
-import type { ShownStep, Trainer } from '../worker/trainer.worker';
+import type { Trainer } from '../worker/trainer.worker';
+import { addRuns, comparedRunOf } from './compareStore';
 import { follow, followNewest, keepPace } from './following';
-import { isFinished, useRun } from './runStore';
+import { isFinished, useRun, type RunState } from './runStore';
 import { showTrace, useView } from './viewStore';
-
-/** Older traces are dropped past this many tokens, so that hours of steps keep memory flat. Curves are kept whole. */
-const KEPT_TOKENS = 2_000_000;
 
 let trainer: Bridge<Trainer> | undefined;
 /** Counts runs. Work that was begun for an earlier one sees that it is stale, and stops. */
 let runNumber = 0;
-/** The trainer takes one call at a time, so each activity waits for the one before. */
+/** Each activity waits for the one before. */
 let activity: Promise<void> = Promise.resolve();
+
+export const currentTrainer = (): Bridge<Trainer> | undefined => trainer;
 
 function fail(error: string): void {
   trainer?.close();
@@ -24,6 +25,7 @@ function fail(error: string): void {
   runNumber++;
   activity = Promise.resolve();
   useRun.setState({ status: 'failed', error, device: undefined });
+  useView.setState({ editing: false });
 }
 
 function enqueue(work: (isCurrent: () => boolean) => Promise<void>): void {
@@ -40,20 +42,22 @@ async function evaluateIfDue(isCurrent: () => boolean): Promise<void> {
     useRun.setState(({ evaluations }) => ({ evaluations: [...evaluations, evaluation] }));
 }
 
-/** Starts the run again from step 0, with any pending settings. */
-export function reset(): void {
+/** Starts a run from step 0. The curves of the one under way go to Compare. */
+function start(next: Pick<RunState, 'recipe' | 'settings'>): void {
   runNumber++;
-  useView.setState({ replayAt: undefined });
-  useRun.setState(({ settings, pending }) => {
-    return {
-      status: 'loading',
-      error: undefined,
-      settings: { ...settings, ...pending },
-      pending: {},
-      steps: [],
-      evaluations: [],
-      traces: [],
-    };
+  addRuns(comparedRunOf(useRun.getState()));
+  // The old trace goes too, since its weights do and nothing in it could be measured.
+  useView.setState({ trace: undefined, replayAt: undefined, editing: false });
+  useRun.setState({
+    ...next,
+    status: 'loading',
+    error: undefined,
+    pending: {},
+    steps: [],
+    evaluations: [],
+    traces: [],
+    pins: [],
+    sweep: undefined,
   });
   enqueue(async (isCurrent) => {
     if (!trainer) {
@@ -76,16 +80,24 @@ export function reset(): void {
   });
 }
 
-export function chooseRecipe(recipe: RecipeName): void {
-  const { seed } = useRun.getState().settings;
-  useRun.setState({
+/** Starts the run again, with any pending settings. */
+export function reset(): void {
+  const { recipe, settings, pending } = useRun.getState();
+  const next = { ...settings, ...pending, seed: firstSeedOf(useRun.getState()) };
+  // Another context suits another length of reply, unless the user has chosen one.
+  const [was, now] = [settings, next].map(
+    (each) => settingsFor(recipe, true, { 'rollout.context': each['rollout.context'] })['rollout.maxTokens'],
+  );
+  start({
     recipe,
-    settings: settingsFor(recipe, true, { seed }),
-    pending: {},
-    grid: undefined,
+    settings: next['rollout.maxTokens'] === was ? { ...next, 'rollout.maxTokens': now } : next,
   });
-  useView.setState({ trace: undefined });
-  reset();
+}
+
+export function chooseRecipe(recipe: RecipeName): void {
+  const seed = firstSeedOf(useRun.getState());
+  start({ recipe, settings: settingsFor(recipe, true, { seed }) });
+  useRun.setState({ grid: undefined });
 }
 
 export function chooseBackend(backendChoice: BackendChoice): void {
@@ -96,27 +108,39 @@ export function chooseBackend(backendChoice: BackendChoice): void {
   reset();
 }
 
-/** The last step can move at any time. Anything else needs a restart, which is automatic only while there is nothing to lose. */
+/** Most settings take effect at the next step. The rest need a restart, which is automatic while there is nothing to lose. */
 export function changeSettings(change: Partial<Settings>): void {
-  const { settings, pending, steps, status } = useRun.getState();
-  const { steps: lastStep = settings.steps, ...wanted } = { ...pending, ...change };
-  const differing = Object.entries(wanted).filter(([key, value]) => value !== settings[key as SettingKey]);
-  useRun.setState({ settings: { ...settings, steps: lastStep }, pending: Object.fromEntries(differing) });
-  if (differing.length > 0 && steps.length === 0 && status !== 'playing' && status !== 'working') reset();
+  if (change.seed !== undefined) useRun.setState({ sweep: undefined });
+  const { recipe, settings, pending, steps, status } = useRun.getState();
+  const wanted = { ...settings, ...pending, ...change };
+  checkSpec({ recipe, settings: wanted });
+  const differing = (Object.keys(wanted) as SettingKey[]).filter((key) => wanted[key] !== settings[key]);
+  const only = (keys: SettingKey[]): Partial<Settings> =>
+    Object.fromEntries(keys.map((key) => [key, wanted[key]]));
+  useRun.setState({
+    settings: { ...settings, ...only(differing.filter((key) => !FIXED_IN_A_RUN.includes(key))) },
+    pending: only(differing.filter((key) => FIXED_IN_A_RUN.includes(key))),
+  });
+  const isUntouched = steps.length === 0 && status !== 'playing' && status !== 'working';
+  if (isUntouched && differing.some((key) => key !== 'steps')) reset();
 }
 
-function keep(traces: ShownStep[], trace: ShownStep): ShownStep[] {
-  let tokens = 0;
-  return [...traces, trace]
-    .reverse()
-    .filter(({ metrics }, age) => (tokens += metrics.tokens) <= KEPT_TOKENS || age === 0)
-    .reverse();
+export async function pinStep(step: number, pinned: boolean): Promise<void> {
+  const own = runNumber;
+  await trainer?.remote.pin(step, pinned);
+  if (own !== runNumber) return;
+  useRun.setState(({ pins }) => ({
+    pins: [...pins.filter((each) => each !== step), ...(pinned ? [step] : [])],
+  }));
 }
 
 async function takeStep(isCurrent: () => boolean): Promise<void> {
-  const trace = await trainer!.remote.train();
+  const trace = await trainer!.remote.train(useRun.getState().settings);
   if (!isCurrent()) return;
-  useRun.setState(({ steps, traces }) => ({ steps: [...steps, trace.metrics], traces: keep(traces, trace) }));
+  useRun.setState(({ steps, traces }) => ({
+    steps: [...steps, trace.metrics],
+    traces: [...traces, trace].filter(({ metrics }) => trace.kept.includes(metrics.step)),
+  }));
   void follow();
   await evaluateIfDue(isCurrent);
   await keepPace(trace, isCurrent);
@@ -135,8 +159,26 @@ function work(status: 'playing' | 'working'): void {
     };
     // Chrome does not freeze a hidden tab that holds a lock.
     await (navigator.locks?.request('tessera-training', { mode: 'shared' }, loop) ?? loop());
-    if (isCurrent()) useRun.setState({ status: 'paused' });
+    if (!isCurrent()) return;
+    const { status, recipe, settings, pending, sweep } = useRun.getState();
+    if (status !== 'playing' || !sweep?.seedsLeft)
+      return useRun.setState({ status: 'paused', sweep: sweep && { ...sweep, seedsLeft: 0 } });
+    start({ recipe, settings: { ...settings, seed: (settings.seed + 1) % 2 ** 32 } });
+    useRun.setState({ pending, sweep: { ...sweep, seedsLeft: sweep.seedsLeft - 1 } });
+    work('playing');
   });
+}
+
+/** The seed of the next restart. After a sweep it is that sweep's first, so that the next run can be set beside it. */
+export function firstSeedOf({ pending, sweep, settings }: RunState): number {
+  return pending.seed ?? sweep?.firstSeed ?? settings.seed;
+}
+
+/** Plays the run from step 0 on `count` seeds in a row. */
+export function playSeeds(count: number): void {
+  reset();
+  useRun.setState(({ settings }) => ({ sweep: { firstSeed: settings.seed, seedsLeft: count - 1 } }));
+  work('playing');
 }
 
 export const play = (): void => work('playing');

@@ -1,5 +1,5 @@
 /** Which step the panels show as a run goes on, and how training waits for the reader. */
-import type { ShownStep } from '../worker/trainer.worker';
+import type { ShownStep } from '../worker/shownStep';
 import { replay } from './replay';
 import { useRun } from './runStore';
 import { FULL_SPEED, PACES, showTrace, useView } from './viewStore';
@@ -23,9 +23,13 @@ export function followNewest(): void {
   void follow();
 }
 
+/** If that step is no longer kept, the next one that is, in the direction of travel. */
 export function showStep(step: number): void {
   const { traces } = useRun.getState();
-  const trace = traces.find(({ metrics }) => metrics.step >= step) ?? traces.at(-1);
+  const isBack = step < (useView.getState().trace?.metrics.step ?? 0);
+  const trace = isBack
+    ? (traces.findLast(({ metrics }) => metrics.step <= step) ?? traces[0])
+    : (traces.find(({ metrics }) => metrics.step >= step) ?? traces.at(-1));
   if (trace) showTrace(trace, false);
 }
 

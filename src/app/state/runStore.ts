@@ -1,12 +1,12 @@
 /** The run, as the page knows it. Only `controller.ts` writes here. */
 import { create } from 'zustand';
-import type { StepMetrics } from '../../methods/report';
 import type { BackendChoice } from '../../run/backends';
 import type { Evaluation } from '../../run/evaluation';
 import { settingsFor, type RecipeName } from '../../run/recipes';
 import type { Settings } from '../../run/settings';
 import type { ChoiceGrid } from '../../worlds/world';
-import type { Device, ShownStep } from '../worker/trainer.worker';
+import type { ShownMetrics, ShownStep } from '../worker/shownStep';
+import type { Device } from '../worker/trainer.worker';
 
 export interface RunState {
   /** `working` is a single step, or the step that a pause is waiting for. */
@@ -15,15 +15,18 @@ export interface RunState {
   recipe: RecipeName;
   backendChoice: BackendChoice;
   device?: Device;
-  /** Those of the run under way. */
+  /** Those of the run's next step. */
   settings: Settings;
   /** Edits that wait for a restart. */
   pending: Partial<Settings>;
   grid?: ChoiceGrid;
-  steps: StepMetrics[];
+  steps: ShownMetrics[];
   evaluations: Evaluation[];
-  /** The latest steps, oldest first, with their whole traces. Step 0 is sampled but not trained on. */
+  /** The kept steps, oldest first, with their whole traces. Step 0 is sampled but not trained on. */
   traces: ShownStep[];
+  pins: number[];
+  /** While several seeds are played in a row, and afterwards until the next restart. */
+  sweep?: { firstSeed: number; seedsLeft: number };
 }
 
 export const useRun = create<RunState>(() => ({
@@ -35,6 +38,7 @@ export const useRun = create<RunState>(() => ({
   steps: [],
   evaluations: [],
   traces: [],
+  pins: [],
 }));
 
 export const isFinished = ({ steps, settings }: RunState): boolean => steps.length >= settings.steps;

@@ -2,7 +2,7 @@
 import { create } from 'zustand';
 import type { GroupReport } from '../../methods/report';
 import { trainedSessions } from '../../trace/records';
-import type { ShownStep } from '../worker/trainer.worker';
+import type { ShownStep } from '../worker/shownStep';
 
 export interface Place {
   rollout: number;
@@ -10,11 +10,17 @@ export interface Place {
   path: string;
 }
 
+export const PAGES = ['Training', 'Credit lab', 'Compare'] as const;
+export type Page = (typeof PAGES)[number];
+
 export interface ViewState {
+  page: Page;
   trace?: ShownStep;
   group: number;
   selected: Place;
   hovered?: Place;
+  /** Whether What if is open on the selected session. */
+  editing: boolean;
   /** Whether the view moves on to new steps as they arrive. */
   following: boolean;
   /** While the selected rollout is being replayed: the index of the session that has just spoken. */
@@ -28,6 +34,8 @@ export const PACES = [900, 550, 320, 180, 180];
 export const FULL_SPEED = PACES.length - 1;
 
 export const useView = create<ViewState>(() => ({
+  page: 'Training',
+  editing: false,
   group: 0,
   selected: { rollout: 0, path: '' },
   following: true,
@@ -43,18 +51,27 @@ function openingPlace({ rollouts }: GroupReport): Place {
   return { rollout, path: trainedSessions(rollouts[rollout])[0]?.path ?? '' };
 }
 
-/** The group with the most to see: one with signal, and among those the one whose successes took longest. */
+/** The group with the most to see: one with both outcomes, and among those the one whose successes took longest. */
 function openingGroup({ groups }: ShownStep): number {
-  const interest = groups.map(({ hasSignal, rollouts }) => {
+  const interest = groups.map(({ rollouts }) => {
     const lengths = rollouts.filter(({ reward }) => reward?.success).map(({ sessions }) => sessions.length);
-    return (hasSignal ? 1000 : 0) + (lengths.length ? Math.min(...lengths) : 0);
+    const isMixed = lengths.length > 0 && lengths.length < rollouts.length;
+    return (isMixed ? 1000 : 0) + (lengths.length ? Math.min(...lengths) : 0);
   });
   return interest.indexOf(Math.max(...interest));
 }
 
 export function showTrace(trace: ShownStep, following: boolean, group = openingGroup(trace)): void {
   const selected = openingPlace(trace.groups[group]);
-  useView.setState({ trace, following, group, selected, hovered: undefined, replayAt: undefined });
+  useView.setState({
+    trace,
+    following,
+    group,
+    selected,
+    hovered: undefined,
+    replayAt: undefined,
+    editing: false,
+  });
 }
 
 /** Choosing something holds the view still, while training goes on. */

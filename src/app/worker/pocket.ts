@@ -1,4 +1,5 @@
 import { POCKET_FILES } from '../../methods/pocket/blueprint';
+import type { PocketName } from '../../methods/pocket/family';
 import { fileOf } from '../../models/folder';
 import { openModel, type Model } from '../../models/model';
 import { messageOf, Refusal } from '../../trace/refusal';
@@ -16,8 +17,8 @@ async function fetchBytes(address: string): Promise<Uint8Array> {
   }
 }
 
-export function fetchPocket(siteAddress: string): Promise<Model> {
-  const path = new URL('models/pocket', siteAddress).href;
+export function fetchPocket(siteAddress: string, pocket: PocketName): Promise<Model> {
+  const path = new URL(`models/${pocket}`, siteAddress).href;
   return openModel({
     path,
     open: async (name) =>

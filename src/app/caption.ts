@@ -1,0 +1,23 @@
+import { parsePlan } from '../agents/agentFlowPrompts';
+import { FORK } from '../agents/forking';
+import { answerIn } from '../agents/toolUse';
+import type { Session, Turn } from '../trace/records';
+
+const LONG_FORM_ROLES = ['agent', 'main'];
+
+function actionOf({ toolCall }: Turn): string {
+  if (!toolCall) return 'answer';
+  if (toolCall.failed) return 'error';
+  return toolCall.tool === FORK.name ? `fork ${toolCall.arguments.length}` : toolCall.tool!;
+}
+
+/** The telling words of a session: what a trained role chose, or what a call returned. */
+export function captionOf({ role, type, trained, turns }: Session): string {
+  const { text, toolCall } = turns.at(-1)!;
+  if (type === 'compaction') return text.trim() || '(nothing)';
+  if (type === 'subagent') return `↳ ${answerIn(text) ?? text.trim()}`;
+  if (LONG_FORM_ROLES.includes(role)) return turns.map(actionOf).join(' · ');
+  if (toolCall) return toolCall.failed ? 'error' : toolCall.result;
+  if (!trained) return role.charAt(0).toUpperCase();
+  return parsePlan(text).tool || text.trim();
+}

@@ -1,0 +1,66 @@
+import { area, line } from 'd3-shape';
+import type { ReactNode } from 'react';
+import { spreadOf, type Arm, type Spread } from '../../run/comparison';
+import type { Evaluation } from '../../run/evaluation';
+import { Plot } from '../panels/Plot';
+import { useRun } from '../state/runStore';
+import { armName, armStyle } from './armStyle';
+
+interface ArmChartProps {
+  title: string;
+  arms: Arm[];
+  read(evaluation: Evaluation): number;
+  isShare?: boolean;
+}
+
+export function ArmChart({ title, arms, read, isShare = false }: ArmChartProps): ReactNode {
+  const plannedSteps = useRun((run) => run.settings.steps);
+  const spreads = arms.map((arm) => spreadOf(arm, read));
+  const largest = (of: (spread: Spread) => number): number =>
+    spreads.flat().reduce((most, spread) => Math.max(most, of(spread)), 0);
+  return (
+    <figure className="chart" aria-label={`${title}, compared`}>
+      <figcaption>
+        <span>{title}</span>
+      </figcaption>
+      <Plot
+        label={`${title} over the steps, for each row of the table`}
+        lastStep={Math.max(
+          1,
+          plannedSteps,
+          largest(({ step }) => step),
+        )}
+        top={isShare ? 1 : largest(({ most }) => most)}
+        isShare={isShare}
+        changes={arms.flatMap(({ runs }) => runs[0].curves.changes)}
+      >
+        {({ x, y }) =>
+          spreads.map((spread, index) => {
+            const band = area<Spread>(
+              ({ step }) => x(step),
+              ({ least }) => y(least),
+              ({ most }) => y(most),
+            );
+            const curve = line<Spread>(
+              ({ step }) => x(step),
+              ({ mean }) => y(mean),
+            );
+            // Labels stand at different places along their lines, since lines often end together.
+            const named = spread[Math.round(((index + 1) / (arms.length + 1)) * (spread.length - 1))];
+            return (
+              <g key={index} className="arm" style={armStyle(index)}>
+                <path className="band" d={band(spread) ?? ''} />
+                <path className="curve" d={curve(spread) ?? ''} />
+                {named && (
+                  <text x={x(named.step)} y={y(named.mean)} dy="0.35em" textAnchor="middle">
+                    {armName(index)}
+                  </text>
+                )}
+              </g>
+            );
+          })
+        }
+      </Plot>
+    </figure>
+  );
+}

@@ -1,0 +1,87 @@
+import { X } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { armsOf, finalOf, type Arm } from '../../run/comparison';
+import type { Estimate } from '../../trace/intervals';
+import { forgetRuns, useCompare } from '../state/compareStore';
+import { armName, armStyle } from './armStyle';
+
+function Figure({
+  estimate,
+  seeds,
+  format,
+}: {
+  estimate?: Estimate;
+  seeds: number;
+  format(value: number): string;
+}): ReactNode {
+  return (
+    <td className="figure">
+      {estimate ? <b>{format(estimate.value)}</b> : '–'}
+      {estimate && seeds > 1 && <span className="note"> ± {format(estimate.high - estimate.value)}</span>}
+    </td>
+  );
+}
+
+/** A row for each arm: the settings in which the arms differ, and where it ended. */
+export function ArmTable({ arms }: { arms: Arm[] }): ReactNode {
+  const earlier = useCompare((compare) => compare.runs);
+  const labels = Object.keys(arms[0].differences);
+  return (
+    <div className="scroll">
+      <table className="arms">
+        <thead>
+          <tr>
+            <th />
+            {labels.map((label) => (
+              <th key={label}>{label}</th>
+            ))}
+            <th>Seeds</th>
+            <th className="figure">At step</th>
+            <th className="figure" title="The mean over seeds, with its 95% interval">
+              Success
+            </th>
+            <th className="figure">Sessions</th>
+            <th />
+          </tr>
+        </thead>
+        <tbody>
+          {arms.map((arm, index) => {
+            const { runs, differences } = arm;
+            const success = finalOf(arm, (evaluation) => evaluation.success);
+            return (
+              <tr key={index} style={armStyle(index)}>
+                <th scope="row">{armName(index)}</th>
+                {labels.map((label) => (
+                  <td key={label}>{differences[label]}</td>
+                ))}
+                <td>{runs.map(({ spec }) => spec.settings.seed).join(', ')}</td>
+                <td className="figure">{success?.step ?? '–'}</td>
+                <Figure
+                  estimate={success}
+                  seeds={runs.length}
+                  format={(share) => `${(100 * share).toFixed(1)}%`}
+                />
+                <Figure
+                  estimate={finalOf(arm, ({ sessions }) => sessions)}
+                  seeds={runs.length}
+                  format={(count) => count.toFixed(2)}
+                />
+                <td>
+                  {runs.some((run) => earlier.includes(run)) && (
+                    <button
+                      className="icon small"
+                      aria-label={`Remove ${armName(index)}`}
+                      onClick={() => forgetRuns((run) => armsOf([runs[0], run]).length === 1)}
+                    >
+                      <X size={14} />
+                    </button>
+                  )}
+                </td>
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </div>
+  );
+}

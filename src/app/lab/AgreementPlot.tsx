@@ -1,0 +1,119 @@
+import { scaleLinear } from 'd3-scale';
+import type { ReactNode } from 'react';
+import { agreementOf, misjudgementOf, type Judged } from '../../credit/agreement';
+import type { EstimatorName } from '../../credit/estimators';
+import { sessionAt } from '../../trace/records';
+import { points, signed } from '../format';
+import { useCreditedBy, useLab, type Measured } from '../state/labStore';
+import { hover, samePlace, select, useView, type Place } from '../state/viewStore';
+import { useSize } from '../useSize';
+
+interface Dot extends Judged {
+  place: Place;
+  role: string;
+}
+
+const MARGIN = { top: 6, right: 6, bottom: 17, left: 24 };
+
+function Scatter({ name, dots }: { name: EstimatorName; dots: Dot[] }): ReactNode {
+  const [box, { width, height }] = useSize();
+  const selected = useView((view) => view.selected);
+  const hovered = useView((view) => view.hovered);
+  const reach = Math.max(1, ...dots.map(({ advantage }) => Math.ceil(Math.abs(advantage))));
+  const x = scaleLinear([-1, 1], [MARGIN.left, width - MARGIN.right]).clamp(true);
+  const y = scaleLinear([-reach, reach], [height - MARGIN.bottom, MARGIN.top]);
+  const quadrant = { className: 'quadrant', width: x(1) - x(0), height: y(0) - y(reach) };
+  return (
+    <div ref={box} className="plot">
+      {width > 0 && (
+        <svg
+          width={width}
+          height={height}
+          role="img"
+          aria-label={`The advantage from ${name} against the measured effect`}
+        >
+          <rect {...quadrant} x={x(-1)} y={y(reach)} />
+          <rect {...quadrant} x={x(0)} y={y(0)} />
+          <line className="rule" x1={x(-1)} x2={x(1)} y1={y(0)} y2={y(0)} />
+          <line className="rule" x1={x(0)} x2={x(0)} y1={y(reach)} y2={y(-reach)} />
+          {[-reach, 0, reach].map((tick) => (
+            <text key={tick} x={MARGIN.left - 5} y={y(tick)} dy="0.32em" textAnchor="end">
+              {signed(tick, 0)}
+            </text>
+          ))}
+          <text x={x(-1)} y={height - 3}>
+            hurt
+          </text>
+          <text x={x(0)} y={height - 3} textAnchor="middle">
+            0
+          </text>
+          <text x={x(1)} y={height - 3} textAnchor="end">
+            helped
+          </text>
+          {dots.map((dot) => {
+            const { place, role, advantage, effect } = dot;
+            const misjudged = misjudgementOf(dot);
+            return (
+              <g
+                key={`${place.rollout} ${place.path}`}
+                className="dot"
+                data-role={role}
+                data-misjudged={Boolean(misjudged)}
+                data-lit={samePlace(selected, place) || samePlace(hovered, place)}
+                transform={`translate(0 ${y(advantage)})`}
+                onMouseEnter={() => hover(place)}
+                onMouseLeave={() => hover()}
+                onClick={() => {
+                  select(place);
+                  useLab.setState({ inspected: name });
+                }}
+              >
+                <title>
+                  {`Rollout ${place.rollout + 1}, ${place.path}: advantage ${signed(advantage)}, effect ${points(effect.value)} points${misjudged ? `, ${misjudged}` : ''}`}
+                </title>
+                <line x1={x(effect.low)} x2={x(effect.high)} />
+                <circle cx={x(effect.value)} r={misjudged ? 4.5 : 3.5} />
+              </g>
+            );
+          })}
+        </svg>
+      )}
+    </div>
+  );
+}
+
+/** A dot for each session: an estimator's advantage, up, against the measured effect, across. */
+export function AgreementPlot({ name, measured }: { name: EstimatorName; measured: Measured }): ReactNode {
+  const { rollouts, reports } = useCreditedBy(name)!;
+  const dots = measured.effects.flatMap((effects, rollout) =>
+    Object.entries(effects).map(([path, effect]): Dot => ({
+      place: { rollout, path },
+      role: sessionAt(rollouts[rollout], path)!.role,
+      advantage: reports[rollout][path].credit!.advantage,
+      effect,
+    })),
+  );
+  const { correlation, rewardedThoughHurt, blamedThoughHelped } = agreementOf(dots);
+  return (
+    <figure className="agreement" aria-label={`Agreement of ${name}`}>
+      <figcaption>
+        <b>{name}</b>
+        <span
+          className="note"
+          title="Spearman’s rank correlation between advantage and measured effect. It has none when either is constant."
+        >
+          rank correlation <b data-testid="correlation">{correlation === null ? '–' : signed(correlation)}</b>
+        </span>
+      </figcaption>
+      <Scatter name={name} dots={dots} />
+      <p
+        className="note"
+        title="They are the hollow dots. A session counts only if its whole interval lies on the wrong side of 0."
+      >
+        <b>{rewardedThoughHurt}</b> rewarded, yet hurt
+        <br />
+        <b>{blamedThoughHelped}</b> blamed, yet helped
+      </p>
+    </figure>
+  );
+}

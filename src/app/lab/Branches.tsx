@@ -1,0 +1,91 @@
+import type { ReactNode } from 'react';
+import { turnsKeptBy, type Edit } from '../../agents/replay';
+import type { Branch } from '../../methods/whatIf';
+import type { Estimate } from '../../trace/intervals';
+import { sameTurn, sessionAt, turnsInOrder, type Trajectory, type TurnPlace } from '../../trace/records';
+import { capitalised, percent, points } from '../format';
+import { Outcome } from '../panels/Outcome';
+
+interface SideProps {
+  title: string;
+  trajectory: Trajectory;
+  chance?: Estimate;
+  edit: Edit;
+  kept: TurnPlace[];
+}
+
+function Side({ title, trajectory, chance, edit, kept }: SideProps): ReactNode {
+  return (
+    <section aria-label={title}>
+      <div className="panel-head">
+        <h3>{title}</h3>
+        {chance && (
+          <span className="note" title={`95% interval: ${percent(chance.low)} to ${percent(chance.high)}`}>
+            chance from there <b data-testid="chance">{percent(chance.value)}</b>
+          </span>
+        )}
+      </div>
+      <ol className="scroll">
+        {turnsInOrder(trajectory).map((place, row, places) => {
+          const opens = places[row - 1]?.path !== place.path;
+          const { role, type, turns } = sessionAt(trajectory, place.path)!;
+          const { text, toolCall } = turns[place.turn];
+          const isEdited = edit.kind === 'drop' ? edit.path === place.path : sameTurn(edit.place, place);
+          const part = isEdited ? 'edited' : kept.some((each) => sameTurn(each, place)) ? 'kept' : 'later';
+          return (
+            <li
+              key={`${place.path} ${place.turn}`}
+              className={`${part} ${opens ? 'opens' : ''}`}
+              data-role={role}
+              data-type={type}
+            >
+              <span className="branch">{opens && capitalised(role)}</span>
+              <code>
+                {text.trim()}
+                {toolCall && <span className="note"> → {toolCall.result}</span>}
+              </code>
+            </li>
+          );
+        })}
+      </ol>
+      <Outcome rollout={trajectory} />
+    </section>
+  );
+}
+
+/** The recorded rollout, and beside it the edited one once it has run. */
+export function Branches({
+  recorded,
+  edit,
+  branch,
+}: {
+  recorded: Trajectory;
+  edit: Edit;
+  branch?: Branch;
+}): ReactNode {
+  const shared = { edit, kept: turnsKeptBy(recorded, edit) };
+  return (
+    <>
+      <div className="branches">
+        <Side title="As recorded" trajectory={recorded} chance={branch?.recorded} {...shared} />
+        {branch ? (
+          <Side title="As edited" trajectory={branch.trajectory} chance={branch.edited} {...shared} />
+        ) : (
+          <p className="invitation note">
+            The edited branch will appear here. Pocket knows only this world’s words, so keep to those on the
+            left.
+          </p>
+        )}
+      </div>
+      {branch && (
+        <p className="callout" role="status">
+          The chance of success moved by <b data-testid="change">{points(branch.change.value)}</b> points.{' '}
+          <span className="note">
+            95% interval {points(branch.change.low)} to {points(branch.change.high)}, from {branch.samples}{' '}
+            continuations on each side. The branch shown has the original’s random numbers.
+          </span>
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+import type { ReactNode } from 'react';
+import { advantageColour, FULL_ADVANTAGE } from '../advantageColour';
+import { signed } from '../format';
+import { showTrace, useView } from '../state/viewStore';
+
+/** The step's groups to choose from, and the colour scale. */
+export function GroupFoot({ legend }: { legend: string }): ReactNode {
+  const trace = useView((view) => view.trace);
+  const shown = useView((view) => view.group);
+  return (
+    <div className="group-foot">
+      <span
+        className="note"
+        title="Each button is one of this step's groups, with how many of its rollouts were right"
+      >
+        Groups
+      </span>
+      <div className="segments group-tabs" role="group" aria-label="The step's groups">
+        {trace?.groups.map(({ task, rollouts, hasSignal }, index) => {
+          const score = `${rollouts.filter(({ reward }) => reward?.success).length}/${rollouts.length}`;
+          return (
+            <button
+              key={index}
+              className={hasSignal ? 'signal' : ''}
+              aria-pressed={index === shown}
+              title={`${task.question} ${score} right, ${hasSignal ? 'with' : 'no'} signal`}
+              onClick={() => showTrace(trace, false, index)}
+            >
+              {score}
+            </button>
+          );
+        })}
+      </div>
+      <span className="note legend" title={legend}>
+        advantage {signed(-FULL_ADVANTAGE, 0)}
+        {[-1, -0.5, 0, 0.5, 1].map((share) => (
+          <i key={share} style={advantageColour(share * FULL_ADVANTAGE)} />
+        ))}
+        {signed(FULL_ADVANTAGE, 0)}
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+/** The curves of earlier runs and of opened run files. They last as long as the tab. */
+import { create } from 'zustand';
+import { POCKETS } from '../../methods/pocket/family';
+import type { ComparedRun } from '../../run/comparison';
+import { openRunFile } from '../../run/runFile';
+import { messageOf } from '../../trace/refusal';
+import type { RunState } from './runStore';
+
+export interface CompareState {
+  runs: ComparedRun[];
+  /** Why each of the files last chosen did not open. */
+  refusals: string[];
+}
+
+export const useCompare = create<CompareState>(() => ({ runs: [], refusals: [] }));
+
+/** The run under way, once it has a curve to show. */
+export function comparedRunOf({
+  recipe,
+  traces,
+  evaluations,
+}: Pick<RunState, 'recipe' | 'traces' | 'evaluations'>): ComparedRun[] {
+  const newest = traces.at(-1);
+  if (!newest || evaluations.length < 2) return [];
+  return [{ spec: { recipe, settings: newest.settings }, curves: { evaluations, changes: newest.changes } }];
+}
+
+export function addRuns(added: ComparedRun[]): void {
+  useCompare.setState(({ runs }) => ({ runs: [...runs, ...added] }));
+}
+
+export function forgetRuns(isForgotten: (run: ComparedRun) => boolean): void {
+  useCompare.setState(({ runs }) => ({ runs: runs.filter((run) => !isForgotten(run)) }));
+}
+
+export async function addRunFiles(files: File[]): Promise<void> {
+  const refusals: string[] = [];
+  for (const file of files) {
+    try {
+      const { spec, model, curves } = await openRunFile({
+        path: file.name,
+        size: file.size,
+        read: async (offset, length) =>
+          new Uint8Array(await file.slice(offset, offset + length).arrayBuffer()),
+      });
+      addRuns([{ spec, curves, model: Object.hasOwn(POCKETS, model.name) ? undefined : model.name }]);
+    } catch (error) {
+      refusals.push(messageOf(error));
+    }
+  }
+  useCompare.setState({ refusals });
+}

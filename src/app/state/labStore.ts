@@ -1,0 +1,124 @@
+/** The credit lab: the shown group under other estimators, and what measuring it has found. */
+import { useMemo } from 'react';
+import { create } from 'zustand';
+import type { CreditParameters } from '../../credit/estimator';
+import { ESTIMATOR_NAMES, ESTIMATORS, type EstimatorName } from '../../credit/estimators';
+import { assignCredit } from '../../methods/assignment';
+import type { Effect } from '../../methods/measure';
+import type { GroupReport } from '../../methods/report';
+import { creditParameters } from '../../run/method';
+import { messageOf } from '../../trace/refusal';
+import { currentTrainer } from './controller';
+import { useRun } from './runStore';
+import { useGroup, useView } from './viewStore';
+
+export const SAMPLE_COUNTS = [16, 32, 64, 128, 256];
+const SAMPLES_A_ROUND = 4;
+
+export interface Measured {
+  /** By rollout and path. */
+  effects: Record<string, Effect>[];
+  /** Continuations from each cut. */
+  samples: number;
+}
+
+export interface LabState {
+  /** Side by side. */
+  estimators: EstimatorName[];
+  /** The one whose terms the inspector shows. */
+  inspected: EstimatorName;
+  /** Sliders that have been moved. The others follow the shown step's settings. */
+  moved: Partial<CreditParameters>;
+  samples: number;
+  /** Copied on each change. A group's entry goes when its trace does. */
+  measured: { byGroup: WeakMap<GroupReport, Measured> };
+  measuring?: { group: GroupReport; done: number; total: number };
+  failure?: { group: GroupReport; message: string };
+}
+
+export const useLab = create<LabState>(() => ({
+  estimators: ['broadcast', 'mosaic', 'gigpo', 'measured'],
+  inspected: 'mosaic',
+  moved: {},
+  samples: SAMPLE_COUNTS[1],
+  measured: { byGroup: new WeakMap() },
+}));
+
+export function toggleEstimator(name: EstimatorName): void {
+  const { estimators: old, inspected } = useLab.getState();
+  const estimators = ESTIMATOR_NAMES.filter((each) => old.includes(each) !== (each === name));
+  if (estimators.length === 0) return;
+  useLab.setState({ estimators, inspected: estimators.includes(inspected) ? inspected : estimators[0] });
+}
+
+/** Counts measurements. One that has been cancelled or replaced sees that it is stale, and stops. */
+let measurementNumber = 0;
+
+export function cancelMeasuring(): void {
+  measurementNumber++;
+  useLab.setState({ measuring: undefined });
+}
+
+export async function measureShownGroup(): Promise<void> {
+  const { trace, group: index } = useView.getState();
+  const trainer = currentTrainer();
+  if (!trace || !trainer) return;
+  const group = trace.groups[index];
+  const total = useLab.getState().samples;
+  const own = ++measurementNumber;
+  const isCurrent = (): boolean => own === measurementNumber && trainer === currentTrainer();
+  useView.setState({ following: false, replayAt: undefined });
+  useLab.setState({ measuring: { group, done: 0, total }, failure: undefined });
+  try {
+    await trainer.remote.beginMeasuring(trace.metrics.step, group);
+    for (let done = SAMPLES_A_ROUND; done <= total && isCurrent(); done += SAMPLES_A_ROUND) {
+      const effects = await trainer.remote.measureMore(SAMPLES_A_ROUND);
+      if (!isCurrent()) return;
+      const byGroup = useLab.getState().measured.byGroup.set(group, { effects, samples: done });
+      useLab.setState({ measured: { byGroup }, measuring: { group, done, total } });
+    }
+  } catch (error) {
+    if (isCurrent()) useLab.setState({ failure: { group, message: messageOf(error) } });
+  }
+  if (own === measurementNumber) useLab.setState({ measuring: undefined });
+}
+
+// A measurement belongs to the group on screen, and stops with what it has when that is left.
+useView.subscribe(({ trace, group }) => {
+  const { measuring } = useLab.getState();
+  if (measuring && measuring.group !== trace?.groups[group]) cancelMeasuring();
+});
+
+useRun.subscribe(({ status }) => status === 'failed' && cancelMeasuring());
+
+export function useMeasured(): Measured | undefined {
+  const group = useGroup();
+  return useLab(({ measured }) => group && measured.byGroup.get(group));
+}
+
+export function useLabParameters(): CreditParameters | undefined {
+  const settings = useView((view) => view.trace?.settings);
+  const moved = useLab((lab) => lab.moved);
+  return useMemo(() => settings && { ...creditParameters(settings), ...moved }, [settings, moved]);
+}
+
+/** The shown group as an estimator credits it, on the true rewards. Undefined while it lacks the effects that it needs. */
+export function useCreditedBy(name: EstimatorName): GroupReport | undefined {
+  const group = useGroup();
+  const measured = useMeasured();
+  const parameters = useLabParameters();
+  return useMemo(() => {
+    if (!group) return undefined;
+    const reports = group.reports.map((byPath, rollout) =>
+      Object.fromEntries(
+        Object.entries(byPath).map(([path, report]) => [
+          path,
+          { ...report, effect: measured?.effects[rollout][path] ?? report.effect },
+        ]),
+      ),
+    );
+    const hasEffects = reports.some((byPath) => Object.values(byPath).some(({ effect }) => effect));
+    if (ESTIMATORS[name].needs === 'effect' && !hasEffects) return undefined;
+    return assignCredit({ ...group, reports }, ESTIMATORS[name], undefined, parameters);
+  }, [name, group, measured, parameters]);
+}

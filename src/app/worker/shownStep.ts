@@ -1,0 +1,36 @@
+import { gainMetrics, type StepMetrics, type StepReport } from '../../methods/report';
+import type { Run, SettingChange } from '../../run/run';
+import type { Settings } from '../../run/settings';
+import { summaryMetrics, type SummaryMetrics } from '../../run/summaries';
+
+export type ShownMetrics = StepMetrics & SummaryMetrics;
+
+/** A step as the panels need it. */
+export interface ShownStep extends StepReport {
+  metrics: ShownMetrics;
+  /** Those that it was sampled and credited with. */
+  settings: Settings;
+  /** Every change of setting in the run so far. */
+  changes: SettingChange[];
+  /** The steps whose weights are kept, now that this one is. */
+  kept: number[];
+  /** The text of each token id in it. */
+  pieces: Record<number, string>;
+  seconds: number;
+}
+
+export function shownStepOf(run: Run, report: StepReport, kept: number[], seconds: number): ShownStep {
+  const { groups, metrics } = report;
+  const { model, world } = run.agent;
+  const sessions = groups.flatMap(({ rollouts }) => rollouts).flatMap((rollout) => rollout.sessions);
+  const ids = new Set(sessions.flatMap((session) => session.ids));
+  return {
+    ...report,
+    metrics: { ...metrics, ...gainMetrics(groups), ...summaryMetrics(world, groups) },
+    settings: run.spec.settings,
+    changes: run.curves.changes,
+    kept,
+    pieces: Object.fromEntries([...ids].map((id) => [id, model.tokenizer.piece(id)])),
+    seconds,
+  };
+}
