@@ -1,0 +1,62 @@
+/** `npm run bench:ablations`: AgentFlow's ablations, on Atlas. */
+import type { Run } from '../src/run/run';
+import type { Settings } from '../src/run/settings';
+import { cell, learn, printTable, SEEDS, Study, withRun } from './study';
+
+const ARMS: Record<string, Partial<Settings>> = {
+  'Flow-GRPO': {},
+  'Frozen planner': { 'train.method': 'frozen' },
+  'Supervised, untrained teacher': { 'train.method': 'supervised', 'train.teacherSteps': 0 },
+  'Supervised, teacher that learns': { 'train.method': 'supervised' },
+  'Monolithic context': { 'rollout.context': 'monolithic' },
+};
+const TURN_LIMITS = [3, 4, 5, 7, 10];
+
+async function successByTurnLimit(run: Run): Promise<number[]> {
+  const { settings } = run.spec;
+  const found: number[] = [];
+  for (const limit of TURN_LIMITS) {
+    run.change({ ...settings, 'rollout.maxTurns': limit });
+    found.push((await run.evaluate()).success);
+  }
+  run.change(settings);
+  return found;
+}
+
+const study = new Study();
+const trials = Object.entries(ARMS).map(([label, overrides]) => ({
+  label,
+  runs: study.plan(label, (seed) => withRun('flow-grpo', { seed, ...overrides }, learn)),
+}));
+// As in the paper, the planner trains with the lowest limit and is then given more turns.
+const sweeps = study.plan('Turn limits', (seed) =>
+  withRun('flow-grpo', { seed, 'rollout.maxTurns': TURN_LIMITS[0] }, async (run) => {
+    const untrained = await successByTurnLimit(run);
+    await learn(run);
+    return { untrained, trained: await successByTurnLimit(run) };
+  }),
+);
+
+await study.run(() => {
+  printTable(
+    `flow-grpo, seeds ${SEEDS.join(', ')}`,
+    ['Planner', 'Success before', 'Final success', 'Mean success', 'Sessions'],
+    trials.map(({ label, runs }) => [
+      label,
+      ...(['before', 'after', 'along'] as const).map((key) => cell(runs.map((run) => run[key]))),
+      cell(
+        runs.map(({ sessions }) => sessions),
+        2,
+      ),
+    ]),
+  );
+  printTable(
+    'Success by turn limit',
+    ['Turn limit', 'Untrained', `Trained with ${TURN_LIMITS[0]}`],
+    TURN_LIMITS.map((limit, at) => [
+      String(limit),
+      cell(sweeps.map(({ untrained }) => untrained[at])),
+      cell(sweeps.map(({ trained }) => trained[at])),
+    ]),
+  );
+});

@@ -1,0 +1,117 @@
+/** What the multi-seed studies share: a job on each core, and tables of means with intervals. */
+import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { parseArgs } from 'node:util';
+import { isMainThread, parentPort, Worker } from 'node:worker_threads';
+import { locateModel } from '../src/cli/locate';
+import { nodeThreads } from '../src/cli/threads';
+import { Engine } from '../src/engine/engine';
+import { createWasmBackend } from '../src/engine/wasm/backend';
+import { castFor, recipeName, settingsFor, type RecipeName } from '../src/run/recipes';
+import { Run } from '../src/run/run';
+import { parseSetting, type Settings } from '../src/run/settings';
+import { meanOf } from '../src/trace/intervals';
+import { mean } from '../src/trace/statistics';
+
+const { values: options } = parseArgs({
+  options: {
+    seeds: { type: 'string', default: '1,2,3,4,5' },
+    steps: { type: 'string' },
+    recipe: { type: 'string' },
+  },
+});
+
+export const SEEDS = options.seeds.split(',').map((seed) => parseSetting('seed', seed).seed!);
+
+/** Narrows a study of several recipes to one. */
+export const ONLY_RECIPE = options.recipe === undefined ? undefined : recipeName(options.recipe);
+
+/** Starts a run on its own Pocket, and frees everything afterwards. */
+export async function withRun<T>(
+  recipe: RecipeName,
+  overrides: Partial<Settings>,
+  use: (run: Run) => Promise<T>,
+): Promise<T> {
+  const steps = options.steps === undefined ? {} : parseSetting('steps', options.steps);
+  const settings = settingsFor(recipe, true, { ...overrides, ...steps });
+  const { model } = await locateModel(castFor(recipe, settings).pocket);
+  const backend = await createWasmBackend({ threads: nodeThreads(1) });
+  try {
+    const engine = await Engine.load(backend, model.config, model.weights);
+    return await use(await Run.start(engine, model, { recipe, settings }));
+  } finally {
+    backend.dispose();
+  }
+}
+
+/**
+ * Held-out success before and after training, and the sessions a trajectory after. `along` is the mean success of all
+ * the training batches, whose tasks are fresh too. It tells fast learning from slow where both end near 1.
+ */
+export type Learning = Record<'before' | 'along' | 'after' | 'sessions', number>;
+
+export async function learn(run: Run): Promise<Learning> {
+  const { success: before } = await run.evaluate();
+  while (run.step < run.spec.settings.steps) await run.train();
+  const { success: after, sessions } = await run.evaluate();
+  return { before, along: mean(run.curves.steps.map(({ success }) => success)), after, sessions };
+}
+
+/** One result for each seed, once the study has run. */
+export type Trial<T> = T[];
+
+/**
+ * Every thread loads the study's file and plans the same trials. The main one then hands out their numbers, and the
+ * others work. No result depends on which thread took it.
+ */
+export class Study {
+  private readonly jobs: { label: string; work(): Promise<unknown>; keep(result: unknown): void }[] = [];
+
+  plan<T>(label: string, work: (seed: number) => Promise<T>): Trial<T> {
+    const results: T[] = [];
+    SEEDS.forEach((seed, index) =>
+      this.jobs.push({
+        label: `${label}, seed ${seed}`,
+        work: () => work(seed),
+        keep: (result) => (results[index] = result as T),
+      }),
+    );
+    return results;
+  }
+
+  async run(report: () => void): Promise<void> {
+    if (!isMainThread) {
+      parentPort!.on('message', async (job: number) => parentPort!.postMessage(await this.jobs[job].work()));
+      return;
+    }
+    let next = 0;
+    const thread = async (): Promise<void> => {
+      const worker = new Worker(new URL(import.meta.url), { argv: process.argv.slice(2) });
+      while (next < this.jobs.length) {
+        const job = next++;
+        worker.postMessage(job);
+        const [result] = await once(worker, 'message');
+        this.jobs[job].keep(result);
+        console.error(`${job + 1}/${this.jobs.length} ${this.jobs[job].label}: ${JSON.stringify(result)}`);
+      }
+      await worker.terminate();
+    };
+    await Promise.all(Array.from({ length: Math.min(availableParallelism(), this.jobs.length) }, thread));
+    report();
+  }
+}
+
+/** The mean over seeds and half of its 95% interval. */
+export function cell(values: number[], digits = 3): string {
+  if (values.length === 0) return '–';
+  const { value, high } = meanOf(values);
+  return `${value.toFixed(digits).replace('-', '−')} ± ${(high - value).toFixed(digits)}`;
+}
+
+export function printTable(title: string, heads: string[], rows: string[][]): void {
+  const widths = heads.map((head, column) => Math.max(head.length, ...rows.map((row) => row[column].length)));
+  const line = (cells: string[]): string =>
+    `| ${cells.map((text, at) => (at ? text.padStart(widths[at]) : text.padEnd(widths[at]))).join(' | ')} |`;
+  const rule = widths.map((width, at) => (at ? `${'-'.repeat(width - 1)}:` : '-'.repeat(width)));
+  console.log([`\n${title}\n`, ...[heads, rule, ...rows].map(line)].join('\n'));
+}
