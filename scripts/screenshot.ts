@@ -1,9 +1,9 @@
-/** `npm run screenshot`: the README's picture, from a real run part of the way through. */
+/** `npm run screenshot`: the docs' pictures, from real runs part of the way through. */
 import { AppPage } from './appPage';
 import { launchChrome } from './chrome';
 import { serveSite } from './site';
 
-const [LAST_STEP, SHOWN_STEP] = [40, 10];
+const [LAST_STEP, SHOWN_STEP, MEASURED_STEP] = [40, 10, 1];
 
 const site = await serveSite();
 const browser = await launchChrome();
@@ -17,6 +17,17 @@ try {
   await app.page.locator('.rows .current .tile.trained').last().click();
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/screenshot.png' });
+
+  await app.page.getByLabel('Recipe').selectOption('mosaic-fork');
+  await app.untilReady();
+  await app.button('Play').click();
+  await app.untilPaused();
+  await app.page.getByLabel('Timeline').fill(String(MEASURED_STEP));
+  await app.button('Credit lab').click();
+  await app.measure();
+  await app.page.getByRole('group', { name: 'mosaic', exact: true }).locator('[data-type="subagent"]').first().click();
+  await app.page.mouse.move(0, 0);
+  await app.page.screenshot({ path: 'docs/credit-lab.png' });
 } finally {
   await browser.close();
   await site.close();

@@ -11,12 +11,19 @@ function actionOf({ toolCall }: Turn): string {
   return toolCall.tool === FORK.name ? `fork ${toolCall.arguments.length}` : toolCall.tool!;
 }
 
+function actionsOf(turns: Turn[]): string {
+  const actions = turns.map(actionOf);
+  return actions.length > 1 && new Set(actions).size === 1
+    ? `${actions[0]} ×${actions.length}`
+    : actions.join(' · ');
+}
+
 /** The telling words of a session: what a trained role chose, or what a call returned. */
 export function captionOf({ role, type, trained, turns }: Session): string {
   const { text, toolCall } = turns.at(-1)!;
   if (type === 'compaction') return text.trim() || '(nothing)';
   if (type === 'subagent') return `↳ ${answerIn(text) ?? text.trim()}`;
-  if (LONG_FORM_ROLES.includes(role)) return turns.map(actionOf).join(' · ');
+  if (LONG_FORM_ROLES.includes(role)) return actionsOf(turns);
   if (toolCall) return toolCall.failed ? 'error' : toolCall.result;
   if (!trained) return role.charAt(0).toUpperCase();
   return parsePlan(text).tool || text.trim();

@@ -82,7 +82,7 @@ export function Branches({
           The chance of success moved by <b data-testid="change">{points(branch.change.value)}</b> points.{' '}
           <span className="note">
             95% interval {points(branch.change.low)} to {points(branch.change.high)}, from {branch.samples}{' '}
-            continuations on each side. The branch shown has the original’s random numbers.
+            continuations on each side. Above is one branch of each.
           </span>
         </p>
       )}

@@ -15,7 +15,9 @@ export function CreditLab(): ReactNode {
   return (
     <section className="panel lab" aria-label="Credit lab">
       <div className="panel-head">
-        <h2 className="question">{group?.task.question ?? 'Sampling the first group…'}</h2>
+        <h2 className="question" title={group?.task.question}>
+          {group?.task.question ?? 'Sampling the first group…'}
+        </h2>
         <div className="segments" role="group" aria-label="Estimators">
           {ESTIMATOR_NAMES.map((name) => (
             <button
@@ -33,7 +35,7 @@ export function CreditLab(): ReactNode {
       {group && (
         <div
           className="side-by-side"
-          style={{ gridTemplateRows: `auto repeat(${group.rollouts.length}, minmax(1.6rem, 2.8rem))` }}
+          style={{ gridTemplateRows: `auto repeat(${group.rollouts.length}, minmax(1.45rem, 2.8rem))` }}
         >
           <div className="column outcomes">
             <span className="note">

@@ -20,9 +20,7 @@ export function EffectList({ measured }: { measured: Measured }): ReactNode {
       <figcaption>
         <b>Rollout {rollout + 1}</b>
         <span className="note">
-          {start === undefined
-            ? 'It was not scored.'
-            : `began with a ${percent(start)} chance. Effects, in points:`}
+          {start === undefined ? 'It was not scored.' : `From a ${percent(start)} chance, in points:`}
         </span>
       </figcaption>
       <div className="scroll">

@@ -57,7 +57,9 @@ export function EstimatorColumn({ name }: { name: EstimatorName }): ReactNode {
                 {credit && (
                   <>
                     <span className="wide">{signed(credit.advantage)}</span>
-                    <span className="narrow">{signed(credit.advantage, 1)}</span>
+                    <span className="narrow">
+                      {signed(credit.advantage, 1).replace(/^\+|0(?=\.[1-9])/g, '')}
+                    </span>
                   </>
                 )}
               </SessionButton>

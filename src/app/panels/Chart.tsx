@@ -36,6 +36,7 @@ export function Chart({ title, help, series, behind = [], isShare = false, forma
 
   const highest = series
     .flatMap(({ points }) => points)
+    .concat(behind)
     .reduce((most, [, value]) => Math.max(most, value), 0);
   const readings = series.map(({ points }) =>
     pointer === undefined ? points.at(-1) : (points.findLast(([step]) => step <= pointer) ?? points[0]),
