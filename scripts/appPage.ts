@@ -1,5 +1,5 @@
 /** Works the app as a person would, for the browser tests and the benchmarks. */
-import type { Browser, Locator, Page } from 'playwright-core';
+import type { Browser, BrowserContext, Locator, Page } from 'playwright-core';
 
 const PATIENCE_MS = 240_000;
 
@@ -13,8 +13,10 @@ export class AppPage {
     page.on('console', (message) => message.type() === 'error' && this.errors.push(message.text()));
   }
 
-  static async open(browser: Browser, address: string): Promise<AppPage> {
-    const app = new AppPage(await browser.newPage({ viewport: { width: 1440, height: 900 } }));
+  /** Pages of one context share their storage, as tabs do. */
+  static async open(browser: Browser | BrowserContext, address: string): Promise<AppPage> {
+    const app = new AppPage(await browser.newPage());
+    await app.page.setViewportSize({ width: 1440, height: 900 });
     await app.page.goto(address);
     await app.untilReady();
     return app;
@@ -61,6 +63,14 @@ export class AppPage {
     await this.button(label).click();
     await this.page.keyboard.press('Escape');
     await this.untilReady();
+  }
+
+  /** Starts a download from the Hub at `address`, and leaves the dialog as it is. */
+  async getModel(name: string, address: string): Promise<void> {
+    await this.button('Model').click();
+    await this.page.getByLabel('Hub address').fill(address);
+    await this.page.getByLabel('Hub name').fill(name);
+    await this.button('Get').click();
   }
 
   /** In the credit lab: measures the shown group to the end. */

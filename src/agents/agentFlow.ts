@@ -6,7 +6,9 @@ import {
   plannerPrompt,
   verifierPrompt,
 } from './agentFlowPrompts';
-import type { Workflow } from './workflow';
+import { ledAnswerForm } from './forms';
+import { answerIn } from './toolUse';
+import { held, type Workflow } from './workflow';
 
 /** The latest observation. The whole memory would tell nearly every turn apart, and leave nothing to compare. */
 function stateOf(memory: MemoryEntry[]): string {
@@ -20,7 +22,7 @@ export const agentFlow: Workflow = {
   trainedRoles: ['planner'],
   answeringRole: 'generator',
 
-  async run({ question, tools, maxTurns, memory, ask, call }) {
+  async run({ question, tools, answerKind, maxTurns, memory, ask, call }) {
     for (let turn = 1; turn <= maxTurns; turn++) {
       const writers = {
         planner: `${turn}/planner`,
@@ -33,15 +35,21 @@ export const agentFlow: Workflow = {
       const plan = parsePlan(planned.text);
 
       const executed = await ask('executor', writers.executor, executorPrompt(tools, plan));
-      const entry: MemoryEntry = { ...plan, call: await call(executed, executed.text), writers };
+      // Chat models like to mark a command as code.
+      const command = executed.text.replace(/```\w*\n|`/g, '');
+      const entry: MemoryEntry = { ...plan, call: await call(executed, command), writers };
       memory.push(entry);
 
       const verified = await ask('verifier', writers.verifier, verifierPrompt(question, memory));
       entry.verdict = /^\W*stop\b/i.test(verified.text) ? 'stop' : 'continue';
       if (entry.verdict === 'stop') break;
     }
-    const { text } = await ask('generator', 'generator', generatorPrompt(question, memory));
-    return text.trim();
+    const { text } = await ask(
+      'generator',
+      'generator',
+      held(generatorPrompt(question, memory), ledAnswerForm(answerKind)),
+    );
+    return answerIn(text) ?? text.trim();
   },
 
   /** Our extension of Mosaic: a planner's turn is judged by what it lets the generator answer. */

@@ -1,6 +1,7 @@
 /** What each of AgentFlow's roles is shown. Every prompt is built from the question, the tools and the memory. */
 import type { MemoryEntry } from '../trace/records';
-import { toolList, type Tool } from '../worlds/tools';
+import { signatureOf, toolList, type Tool } from '../worlds/tools';
+import { argumentsForm, commandForm, oneOf } from './forms';
 import type { Prompt } from './workflow';
 
 export type Plan = Pick<MemoryEntry, 'subGoal' | 'tool'>;
@@ -39,15 +40,18 @@ export function plannerPrompt(question: string, tools: readonly Tool[], memory: 
     instructed:
       `You plan one step at a time.\n\n${toolList(tools)}\n\n${instructedState(question, memory)}\n\n` +
       'Reply with one line: the next fact to look up, then @ and the name of one tool.',
+    form: oneOf(tools.map((tool) => [argumentsForm(tool, false), ` @${tool.name}`])),
   };
 }
 
 export function executorPrompt(tools: readonly Tool[], plan: Plan): Prompt {
+  // A small model copies far better from the one signature that it needs than from a list.
+  const chosen = tools.filter(({ name }) => name === plan.tool);
+  const signatures = (chosen.length ? chosen : tools).map(signatureOf).join(', or ');
   return {
     terse: ` ${formatPlan(plan)}\nCall:`,
-    instructed:
-      `You turn a plan into a command.\n\n${toolList(tools)}\n\nPlan: ${formatPlan(plan)}\n\n` +
-      "Reply with the command alone: the tool's name and then its arguments, separated by spaces.",
+    instructed: `The command's form is: ${signatures}\nFill it in for this goal: ${plan.subGoal}\nReply with the command alone.`,
+    form: commandForm(tools),
   };
 }
 
@@ -57,6 +61,7 @@ export function verifierPrompt(question: string, memory: Memory): Prompt {
     instructed:
       `${instructedState(question, memory)}\n\n` +
       'Does the memory answer the question? Reply with one word: "stop" if it does, or "continue" if not.',
+    form: oneOf(['stop', 'continue']),
   };
 }
 

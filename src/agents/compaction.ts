@@ -3,8 +3,16 @@
  * writes a summary in a session of its own, and a fresh session goes on from the question and that summary.
  */
 import type { Session } from '../trace/records';
-import { answerIn, callTool, contextAfter, forceAnswer, questionPrompt, resultPrompt } from './toolUse';
-import { joined, type Context, type Prompt, type Rollout, type Workflow } from './workflow';
+import {
+  answerIn,
+  callTool,
+  contextAfter,
+  forceAnswer,
+  questionPrompt,
+  resultPrompt,
+  turnForm,
+} from './toolUse';
+import { held, joined, type Context, type Prompt, type Rollout, type Workflow } from './workflow';
 
 const SUMMARISE: Prompt = {
   terse: ' Summary:',
@@ -39,7 +47,7 @@ export const compaction: Workflow = {
     let prompt = openingPrompt(rollout);
 
     for (let index = 0; index < maxTurns; index++) {
-      const turn = await conversation.say(prompt);
+      const turn = await conversation.say(held(prompt, turnForm(rollout)));
       const answer = answerIn(turn.text);
       if (answer !== undefined) return answer;
       prompt = resultPrompt(await callTool(rollout, turn));
@@ -59,7 +67,7 @@ export const compaction: Workflow = {
       conversation = open({ role: 'agent', path: `${++part}/agent`, parent: path, state: summary });
       prompt = openingPrompt(rollout, summary);
     }
-    return forceAnswer(conversation, prompt);
+    return forceAnswer(rollout, conversation, prompt);
   },
 
   /** Sessions alternate, and each starts with what the one before it ended with. */

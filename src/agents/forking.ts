@@ -3,6 +3,7 @@
  * They work at once, each in a context of its own, cannot fork again, and their reports return as one observation.
  */
 import type { Session, ToolCall, Turn } from '../trace/records';
+import { argumentsForm, oneOf, repeated, type Form } from './forms';
 import {
   ANSWER_NOW,
   answerIn,
@@ -11,6 +12,7 @@ import {
   contextAfter,
   questionPrompt,
   resultPrompt,
+  turnForm,
   useTools,
 } from './toolUse';
 import { joined, type Evidence, type Prompt, type Rollout, type Workflow } from './workflow';
@@ -26,6 +28,12 @@ export const FORK = {
 
 function mainPrompt({ question, tools }: Pick<Rollout, 'question' | 'tools'>): Prompt {
   return questionPrompt(question, [...tools, FORK]);
+}
+
+/** `fork friend Ada, mentor Ben`: a task is what some tool would need to know. */
+function mainForm(rollout: Rollout): Form {
+  const task = oneOf(rollout.tools.map((tool) => argumentsForm(tool, true)));
+  return oneOf([turnForm(rollout), [FORK.name, repeated(() => task, ',', MOST_SUBAGENTS)]]);
 }
 
 function subagentPrompt({ tools }: Rollout, task: string): Prompt {
@@ -89,7 +97,8 @@ export const forking: Workflow = {
       if (command.split(/\s/)[0] !== FORK.name) return callTool(rollout, turn);
       return rollout.record(turn, await fork(rollout, command, index));
     }
-    return useTools(rollout, rollout.open({ role: MAIN, path: MAIN, state: '' }), mainPrompt(rollout), act);
+    const main = rollout.open({ role: MAIN, path: MAIN, state: '' });
+    return useTools(rollout, main, mainPrompt(rollout), act, mainForm(rollout));
   },
 
   evidence({ sessions: [main, ...subagents] }, setting) {

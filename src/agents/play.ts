@@ -1,7 +1,9 @@
 /** Runs a workflow once and records its trace. Where the replies come from is the caller's business. */
-import type { Completion } from '../engine/sampler';
+import type { Completion, SampleRequest } from '../engine/sampler';
+import type { ServedReply } from '../models/server';
 import type { Session, ToolCall, Trajectory, Turn } from '../trace/records';
 import { runCommand, type Tool } from '../worlds/tools';
+import type { AnswerKind } from '../worlds/world';
 import type { Voice } from './voice';
 import type { Conversation, Limits, Rollout, SessionPlan, Workflow } from './workflow';
 
@@ -10,7 +12,9 @@ export type Reply = Pick<Completion, 'ids' | 'stopReason'> & Partial<Completion>
 
 export interface Cast {
   /** The next reply of a session, given with `ids` that end with the prompt. */
-  reply(session: Session, maxTokens: number): Promise<Reply>;
+  reply(session: Session, request: Pick<SampleRequest, 'maxTokens' | 'guide'>): Promise<Reply>;
+  /** The reply of a role that a server plays. */
+  serve?(session: Session, prompt: string): Promise<ServedReply>;
   together<T>(jobs: (() => Promise<T>)[]): Promise<T[]>;
   /** A result to use in place of the tool's. */
   resultFor?(session: Session, turn: number): string | undefined;
@@ -23,11 +27,13 @@ export interface Scene {
   limits: Limits;
   question: string;
   tools: readonly Tool[];
+  answerKind?: AnswerKind;
+  servedRoles?: readonly string[];
 }
 
 /** Fills in `trajectory` as it goes, so that what happened before a failure is kept. */
 export async function play(scene: Scene, cast: Cast, trajectory: Trajectory): Promise<void> {
-  const { workflow, voice, limits, question, tools } = scene;
+  const { workflow, voice, limits, question, tools, answerKind, servedRoles } = scene;
 
   function open({ history, type = 'normal', ...plan }: SessionPlan): Conversation {
     const trained = workflow.trainedRoles.includes(plan.role);
@@ -37,15 +43,24 @@ export async function play(scene: Scene, cast: Cast, trajectory: Trajectory): Pr
       session,
       sizeWith: (prompt) => session.ids.length + voice.render(prompt, session.ids).ids.length,
       async say(prompt, maxTokens = limits.maxTokens) {
+        if (servedRoles?.includes(plan.role)) {
+          const turn: Turn = {
+            prompt: prompt.instructed,
+            ...(await cast.serve!(session, prompt.instructed)),
+          };
+          session.turns.push(turn);
+          return turn;
+        }
         const rendered = voice.render(prompt, session.ids);
         const context = [...session.ids, ...rendered.ids];
         // The session grows only once there is a reply, so one that fails for its length still fits the model.
-        const { ids, stopReason, logprobs, entropies } = await cast.reply(
+        const { ids, stopReason, logprobs, entropies, allowed } = await cast.reply(
           { ...session, ids: context },
-          maxTokens,
+          { maxTokens: voice.room(maxTokens), guide: voice.guide(prompt) },
         );
-        const turn: Turn = { prompt: rendered.text, text: voice.read(ids), stopReason };
-        if (logprobs && entropies) turn.tokens = { start: context.length, logprobs, entropies };
+        const turn: Turn = { prompt: rendered.text, ...voice.read(ids), stopReason };
+        if (logprobs && entropies)
+          turn.tokens = { start: context.length, logprobs, entropies, ...(allowed && { allowed }) };
         session.ids = [...context, ...ids];
         session.turns.push(turn);
         return turn;
@@ -63,6 +78,7 @@ export async function play(scene: Scene, cast: Cast, trajectory: Trajectory): Pr
     ...limits,
     question,
     tools,
+    answerKind,
     memory: trajectory.memory,
     open,
     ask: (role, path, prompt, state) =>

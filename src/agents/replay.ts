@@ -1,4 +1,5 @@
 /** Scripts for running a recorded rollout again: its own turns up to a point, perhaps one edit, and fresh ones after. */
+import type { ServedReply } from '../models/server';
 import {
   sameTurn,
   sessionAt,
@@ -27,23 +28,31 @@ export interface Script {
 
 function recordedReply({ ids, turns }: Session, turn: number): Reply {
   const { tokens, stopReason } = turns[turn];
-  const { start, logprobs, entropies } = tokens!;
-  return { ids: ids.slice(start, start + logprobs.length), logprobs, entropies, stopReason };
+  const { start, ...sampled } = tokens!;
+  return { ...sampled, ids: ids.slice(start, start + sampled.logprobs.length), stopReason };
+}
+
+function editedText({ recorded, edit }: Script, place: TurnPlace): string | undefined {
+  if (edit?.kind !== 'reply' || !sameTurn(edit.place, place)) return undefined;
+  // The same words might encode to other ids than were sampled, and then it would not be the same rollout.
+  const { text } = sessionAt(recorded, place.path)!.turns[place.turn];
+  return edit.text.trim() === text.trim() ? undefined : edit.text.trim();
+}
+
+/** A server may not say the same twice, so its kept turns come from the record too. */
+export function scriptedServing(script: Script, place: TurnPlace): ServedReply | undefined {
+  if (!script.kept.some((each) => sameTurn(each, place))) return undefined;
+  const { text, stopReason } = sessionAt(script.recorded, place.path)!.turns[place.turn];
+  const edited = editedText(script, place);
+  return edited === undefined ? { text, stopReason } : { text: edited, stopReason: 'stop' };
 }
 
 /** The reply that a script fixes for a turn, if it fixes one. */
-export function scriptedReply(
-  { recorded, kept, edit }: Script,
-  place: TurnPlace,
-  voice: Voice,
-): Reply | undefined {
-  if (!kept.some((each) => sameTurn(each, place))) return undefined;
-  const session = sessionAt(recorded, place.path)!;
-  const rewritten = edit?.kind === 'reply' && sameTurn(edit.place, place) ? edit.text.trim() : undefined;
-  // The same words might encode to other ids than were sampled, and then it would not be the same rollout.
-  if (rewritten === undefined || rewritten === session.turns[place.turn].text.trim())
-    return recordedReply(session, place.turn);
-  return { ids: voice.stoppedReply(rewritten), stopReason: 'stop' };
+export function scriptedReply(script: Script, place: TurnPlace, voice: Voice): Reply | undefined {
+  if (!script.kept.some((each) => sameTurn(each, place))) return undefined;
+  const edited = editedText(script, place);
+  if (edited === undefined) return recordedReply(sessionAt(script.recorded, place.path)!, place.turn);
+  return { ids: voice.stoppedReply(edited), stopReason: 'stop' };
 }
 
 /** The result that a script puts in place of a tool's, if it differs. An error that is left as it was stays an error. */

@@ -2,19 +2,21 @@ import type { Engine } from '../engine/engine';
 import type { Sampling } from '../engine/sampler';
 import type { Weights } from '../engine/weights';
 import type { Model } from '../models/model';
+import type { ChatServer } from '../models/server';
 import type { RandomKey } from '../trace/random';
 import type { Group, Task, Trajectory } from '../trace/records';
 import { messageOf, naming, Refusal } from '../trace/refusal';
 import { range } from '../trace/statistics';
 import type { World } from '../worlds/world';
-import { play, type Cast } from './play';
-import { scriptedReply, scriptedResult, type Script } from './replay';
+import { JUDGE, judged } from './judge';
+import { play, type Cast, type Scene } from './play';
+import { scriptedReply, scriptedResult, scriptedServing, type Script } from './replay';
 import { Scheduler, type Player } from './scheduler';
-import { Voice } from './voice';
+import { Voice, type Manner } from './voice';
 import type { Limits, Workflow } from './workflow';
 
 /** A workflow in a world, and the model that plays it. */
-export interface Agent extends Limits {
+export interface Agent extends Limits, Manner {
   engine: Engine;
   model: Model;
   /** Plays the trained roles. */
@@ -22,6 +24,8 @@ export interface Agent extends Limits {
   workflow: Workflow;
   world: World;
   temperature: number;
+  /** Frozen roles, and perhaps a judge, that a server plays. */
+  served?: { roles: readonly string[]; server: ChatServer };
 }
 
 /** One rollout to run. Each reply's randomness is keyed by `key` and the reply's place. */
@@ -36,26 +40,40 @@ export function policySampling({ model, temperature }: Agent): Sampling {
   return { temperature, support: model.support, stopIds: model.stopIds };
 }
 
+export function sceneOf(agent: Omit<Agent, 'engine' | 'policy'>, voice: Voice, task: Task): Scene {
+  const { workflow, world, served, maxTurns, subagentTurns, maxTokens, contextTokens, summaryTokens } = agent;
+  return {
+    workflow,
+    voice,
+    limits: { maxTurns, subagentTurns, maxTokens, contextTokens, summaryTokens },
+    question: task.question,
+    tools: world.tools(task),
+    answerKind: world.answerKind,
+    servedRoles: served?.roles,
+  };
+}
+
 /** Runs the takes all at once, so that their replies are sampled in batches. */
 export function playTakes(agent: Agent, takes: Take[]): Promise<Trajectory[]> {
-  const { engine, model, workflow, world, maxTurns, subagentTurns, maxTokens, contextTokens, summaryTokens } =
-    agent;
-  const limits = { maxTurns, subagentTurns, maxTokens, contextTokens, summaryTokens };
-  const voice = new Voice(model);
+  const { engine, model, world, served } = agent;
+  const voice = new Voice(model, agent);
+  const askServer = served?.server.batch();
   const scheduler = new Scheduler(engine, takes.length);
   const policy: Player = { weights: agent.policy, sampling: policySampling(agent) };
   const frozen: Player = { weights: engine.base, sampling: { ...policy.sampling, temperature: 0 } };
 
   const castOf = ({ key, script }: Take, order: number): Cast => ({
-    async reply({ path, parent, trained, ids, turns: { length: turn } }, maxTokens) {
+    async reply({ path, parent, trained, ids, turns: { length: turn } }, limits) {
       const scripted = script && scriptedReply(script, { path, turn }, voice);
       if (scripted) return scripted;
       // A first prompt that does not fit is the run's fault. A context that the model has added to is the rollout's.
       if ((turn > 0 || parent !== undefined) && ids.length >= model.config.contextLength)
         throw new Error(`${path} outgrew the model's context of ${model.config.contextLength} tokens`);
-      const request = { prompt: ids, maxTokens, key: turn ? [...key, path, turn] : [...key, path] };
+      const request = { ...limits, prompt: ids, key: turn ? [...key, path, turn] : [...key, path] };
       return scheduler.sample(order, trained ? policy : frozen, request);
     },
+    serve: async ({ path, turns }, prompt) =>
+      (script && scriptedServing(script, { path, turn: turns.length })) ?? askServer!(prompt),
     together: (jobs) => scheduler.together(jobs),
     resultFor: ({ path }, turn) => script && scriptedResult(script, { path, turn }),
     drops: (path) => script?.edit?.kind === 'drop' && script.edit.path === path,
@@ -65,9 +83,12 @@ export function playTakes(agent: Agent, takes: Take[]): Promise<Trajectory[]> {
     const { task } = take;
     const trajectory: Trajectory = { sessions: [], memory: [], answer: '', reward: null };
     try {
-      const scene = { workflow, voice, limits, question: task.question, tools: world.tools(task) };
-      await play(scene, castOf(take, order), trajectory);
-      trajectory.reward = world.reward(task, trajectory.answer);
+      await play(sceneOf(agent, voice, task), castOf(take, order), trajectory);
+      const { answer } = trajectory;
+      const reward = world.reward(task, answer);
+      // An answer that matches needs no judge, and nor does a question with no known answer.
+      const needsJudge = served?.roles.includes(JUDGE) && !reward.success && answer && task.answer;
+      trajectory.reward = needsJudge ? await judged(askServer!, task, answer) : reward;
     } catch (error) {
       if (error instanceof Refusal) scheduler.failure ??= { error };
       trajectory.failure = messageOf(error);
@@ -78,7 +99,7 @@ export function playTakes(agent: Agent, takes: Take[]): Promise<Trajectory[]> {
     return trajectory;
   }
 
-  return naming(`while ${model.path} was replying to a prompt`, async () => {
+  return naming(`during a rollout of ${model.path}`, async () => {
     const trajectories = await Promise.all(takes.map(playTake));
     if (scheduler.failure) throw scheduler.failure.error;
     return trajectories;

@@ -1,4 +1,5 @@
-import type { Prompt, Workflow } from './workflow';
+import { answerForm } from './forms';
+import { held, type Prompt, type Workflow } from './workflow';
 
 export function answererPrompt(question: string): Prompt {
   return { terse: `${question}\nAnswer:`, instructed: `${question}\nReply with the answer alone.` };
@@ -9,8 +10,12 @@ export const singleTurn: Workflow = {
   roles: ['answerer'],
   trainedRoles: ['answerer'],
   answeringRole: 'answerer',
-  async run({ question, ask }) {
-    const { text } = await ask('answerer', 'answerer', answererPrompt(question));
+  async run({ question, answerKind, ask }) {
+    const { text } = await ask(
+      'answerer',
+      'answerer',
+      held(answererPrompt(question), answerForm(answerKind)),
+    );
     return text.trim();
   },
 };

@@ -1,7 +1,8 @@
 /** One context in which the model calls tools until it answers. Compaction, forking and the monolith are built on it. */
 import type { Session, ToolCall, Turn } from '../trace/records';
 import { toolList, type Tool } from '../worlds/tools';
-import { joined, type Context, type Conversation, type Prompt, type Rollout } from './workflow';
+import { commandForm, ledAnswerForm, oneOf, type Form } from './forms';
+import { held, joined, type Context, type Conversation, type Prompt, type Rollout } from './workflow';
 
 export const ANSWER_NOW: Prompt = {
   terse: ' Answer:',
@@ -42,8 +43,17 @@ export function callTool({ tools, call }: Rollout, turn: Turn): Promise<ToolCall
   return call(turn, commandIn(turn.text, names));
 }
 
-export async function forceAnswer(conversation: Conversation, prompt: Prompt): Promise<string> {
-  const { text } = await conversation.say(joined(prompt, ANSWER_NOW));
+/** A command or an answer. */
+export function turnForm({ tools, answerKind }: Rollout): Form {
+  return oneOf([commandForm(tools), ledAnswerForm(answerKind)]);
+}
+
+export async function forceAnswer(
+  { answerKind }: Rollout,
+  conversation: Conversation,
+  prompt: Prompt,
+): Promise<string> {
+  const { text } = await conversation.say(held(joined(prompt, ANSWER_NOW), ledAnswerForm(answerKind)));
   return answerIn(text) ?? text.trim();
 }
 
@@ -53,15 +63,16 @@ export async function useTools(
   conversation: Conversation,
   opening: Prompt,
   act: (turn: Turn, index: number) => Promise<ToolCall> = (turn) => callTool(rollout, turn),
+  form = turnForm(rollout),
 ): Promise<string> {
   let prompt = opening;
   for (let index = 0; index < rollout.maxTurns; index++) {
-    const turn = await conversation.say(prompt);
+    const turn = await conversation.say(held(prompt, form));
     const answer = answerIn(turn.text);
     if (answer !== undefined) return answer;
     prompt = resultPrompt(await act(turn, index));
   }
-  return forceAnswer(conversation, prompt);
+  return forceAnswer(rollout, conversation, prompt);
 }
 
 /** A session once `turns` of its commands have returned, with the lead-in to an answer. */

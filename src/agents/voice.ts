@@ -1,4 +1,7 @@
+import type { Guide } from '../engine/sampler';
 import type { Model } from '../models/model';
+import type { Turn } from '../trace/records';
+import { ANY_TEXT, guideFor, type Form } from './forms';
 import type { Prompt } from './workflow';
 
 export interface Rendered {
@@ -6,26 +9,79 @@ export interface Rendered {
   ids: number[];
 }
 
+/** How a pretrained model is made to reply. */
+export interface Manner {
+  /** Whether replies are held to their prompts' forms. */
+  constrained?: boolean;
+  /** The most that it may think before each reply. At 0 thinking is off. */
+  thinkingTokens?: number;
+}
+
+/** What a thinking model writes between its thought and its reply. */
+const AFTER_THOUGHT = '\n\n';
+
+function once<T>(made: Map<string, T>, key: string, make: () => T): T {
+  if (!made.has(key)) made.set(key, make());
+  return made.get(key)!;
+}
+
 /** Turns prompts into one model's tokens: terse for Pocket, and in its chat template for any other. */
 export class Voice {
   /** Rollouts of one group often reach the same prompt, and tokenizing holds up every thread, so each is done once. */
   private readonly rendered = new Map<string, Rendered>();
+  private readonly guides = new Map<string, Guide>();
+  /** The id that ends a thought, when thinking is on. */
+  private readonly thoughtEnd?: number;
 
-  constructor(private readonly model: Pick<Model, 'tokenizer' | 'isPocket' | 'stopIds'>) {}
+  constructor(
+    private readonly model: Pick<Model, 'tokenizer' | 'isPocket' | 'stopIds'>,
+    private readonly manner: Manner = {},
+  ) {
+    if (manner.thinkingTokens) this.thoughtEnd = model.tokenizer.thoughtEnd;
+  }
 
   /** What to add to `context`, which is empty or ends with a reply, so that the model replies to `prompt`. */
   render({ terse, instructed }: Prompt, context: readonly number[]): Rendered {
     const { tokenizer, isPocket } = this.model;
-    if (isPocket) return this.once(terse, () => ({ text: terse, ids: tokenizer.encode(terse) }));
+    const thinking = this.thoughtEnd !== undefined;
+    if (isPocket) return once(this.rendered, terse, () => ({ text: terse, ids: tokenizer.encode(terse) }));
     if (context.length === 0) {
-      return this.once(`open ${instructed}`, () =>
-        tokenizer.chatPrompt([{ role: 'user', content: instructed }]),
+      return once(this.rendered, `open ${instructed}`, () =>
+        tokenizer.chatPrompt([{ role: 'user', content: instructed }], thinking),
       );
     }
-    const next = this.once(`next ${instructed}`, () => tokenizer.chatContinuation(instructed));
+    const next = once(this.rendered, `next ${instructed}`, () =>
+      tokenizer.chatContinuation(instructed, thinking),
+    );
     // A reply that stopped has written the token that closes its message. One that was cut off has not.
     if (next.ids[0] !== context.at(-1) || !this.model.stopIds.includes(next.ids[0])) return next;
     return { text: next.text.slice(tokenizer.piece(next.ids[0]).length), ids: next.ids.slice(1) };
+  }
+
+  /** The tokens that a reply of `maxTokens` can take, with the thought before it. */
+  room(maxTokens: number): number {
+    return (
+      maxTokens + (this.thoughtEnd === undefined ? 0 : this.manner.thinkingTokens! + this.closing().length)
+    );
+  }
+
+  /** Undefined when the reply is free. A thought is free, and is ended for the model once it has used up its tokens. */
+  guide({ form }: Prompt): Guide | undefined {
+    const { tokenizer, stopIds } = this.model;
+    const { thoughtEnd } = this;
+    const held: Form = (this.manner.constrained && form) || ANY_TEXT;
+    if (held === ANY_TEXT && thoughtEnd === undefined) return undefined;
+    return once(this.guides, JSON.stringify(held), (): Guide => {
+      const encode = (text: string): number[] =>
+        once(this.rendered, `literal ${text}`, () => ({ text, ids: tokenizer.encodePlain(text) })).ids;
+      if (thoughtEnd === undefined) return guideFor(held, encode, stopIds);
+      const afterwards = guideFor([AFTER_THOUGHT, held], encode, stopIds);
+      return (reply) => {
+        const end = reply.indexOf(thoughtEnd);
+        if (end >= 0) return afterwards(reply.slice(end + 1));
+        return reply.length < this.manner.thinkingTokens! ? null : [thoughtEnd];
+      };
+    });
   }
 
   /** The tokens with which the model would write `text` as its reply, up to the stop token. */
@@ -34,18 +90,26 @@ export class Voice {
     return this.model.tokenizer.encodePlain(this.model.isPocket && text ? ` ${text}` : text);
   }
 
-  /** A whole reply that the model did not sample. */
+  /** A whole reply that the model did not sample. With thinking on, it follows an empty thought. */
   stoppedReply(text: string): number[] {
-    return [...this.reply(text), ...[this.model.tokenizer.endId ?? this.model.stopIds.slice(0, 1)].flat()];
+    const { tokenizer, stopIds } = this.model;
+    const thought =
+      this.thoughtEnd === undefined ? [] : [...tokenizer.encodePlain('<think>'), ...this.closing()];
+    return [...thought, ...this.reply(text), ...[tokenizer.endId ?? stopIds.slice(0, 1)].flat()];
   }
 
-  read(ids: readonly number[]): string {
-    const stopped = this.model.stopIds.includes(ids.at(-1)!);
-    return this.model.tokenizer.decode(stopped ? ids.slice(0, -1) : ids);
+  read(ids: readonly number[]): Pick<Turn, 'text' | 'thought'> {
+    const { tokenizer, stopIds } = this.model;
+    const written = stopIds.includes(ids.at(-1)!) ? ids.slice(0, -1) : ids;
+    if (this.thoughtEnd === undefined) return { text: tokenizer.decode(written) };
+    const end = [...written, this.thoughtEnd].indexOf(this.thoughtEnd);
+    return {
+      text: tokenizer.decode(written.slice(end + 1)).trimStart(),
+      thought: tokenizer.decode(written.slice(0, end)).replace('<think>', '').trim(),
+    };
   }
 
-  private once(key: string, render: () => Rendered): Rendered {
-    if (!this.rendered.has(key)) this.rendered.set(key, render());
-    return this.rendered.get(key)!;
+  private closing(): number[] {
+    return [this.thoughtEnd!, ...this.model.tokenizer.encodePlain(AFTER_THOUGHT)];
   }
 }

@@ -1,5 +1,7 @@
 import type { MemoryEntry, Session, ToolCall, Trajectory, Turn } from '../trace/records';
 import type { Tool } from '../worlds/tools';
+import type { AnswerKind } from '../worlds/world';
+import type { Form } from './forms';
 
 /** One prompt in its two forms. */
 export interface Prompt {
@@ -7,7 +9,11 @@ export interface Prompt {
   terse: string;
   /** For a pretrained model, as the user's message in its chat template. */
   instructed: string;
+  /** What a pretrained model's reply is held to, when decoding is constrained. */
+  form?: Form;
 }
+
+export const held = (prompt: Prompt, form: Form): Prompt => ({ ...prompt, form });
 
 export function joined(...prompts: Prompt[]): Prompt {
   return {
@@ -45,6 +51,7 @@ export interface Conversation {
 export interface Rollout extends Limits {
   question: string;
   tools: readonly Tool[];
+  answerKind?: AnswerKind;
   /** Empty at the start, and kept in the trace. */
   memory: MemoryEntry[];
   open(plan: SessionPlan): Conversation;
@@ -78,7 +85,7 @@ export interface Evidence {
 /** Who is asked what, in which session. Training, evaluation and replay all run this same function. */
 export interface Workflow {
   roles: string[];
-  /** The other roles run greedily on the frozen base. */
+  /** The other roles run greedily on the frozen base, or on a server. */
   trainedRoles: string[];
   answeringRole: string;
   /** Returns the final answer. */

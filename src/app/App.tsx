@@ -1,9 +1,11 @@
 import type { ReactNode } from 'react';
-import { castFor } from '../run/recipes';
+import { castFor, RECIPES } from '../run/recipes';
+import { Ask } from './ask/Ask';
 import { Compare } from './compare/Compare';
 import { CreditLab } from './lab/CreditLab';
 import { MeasurePanel } from './lab/MeasurePanel';
 import { WhatIfDialog } from './lab/WhatIfDialog';
+import { ModelDialog } from './models/ModelDialog';
 import { BatchView } from './panels/BatchView';
 import { ChoiceGridPanel } from './panels/ChoiceGridPanel';
 import { Curves } from './panels/Curves';
@@ -12,20 +14,19 @@ import { Header } from './panels/Header';
 import { Inspector } from './panels/Inspector';
 import { Lesson } from './panels/Lesson';
 import { MemoryBoard } from './panels/MemoryBoard';
+import { PlanPanel } from './panels/PlanPanel';
 import { SessionTree } from './panels/SessionTree';
 import { SettingsPanel } from './panels/SettingsPanel';
 import { SummaryPanel } from './panels/SummaryPanel';
 import { Timeline } from './panels/Timeline';
+import { RunsDialog } from './runs/RunsDialog';
 import { useRun } from './state/runStore';
 import { PAGES, useView, type Page } from './state/viewStore';
 
 function Training(): ReactNode {
   const roles = useRun(({ recipe, settings }) => castFor(recipe, settings).workflow.roles);
-  const Board = roles.includes('planner')
-    ? MemoryBoard
-    : roles.includes('answerer')
-      ? BatchView
-      : SessionTree;
+  const isSingleTurn = useRun(({ recipe }) => RECIPES[recipe].isSingleTurn);
+  const Board = roles.includes('planner') ? MemoryBoard : isSingleTurn ? BatchView : SessionTree;
   return (
     <main className="stage">
       <Curves />
@@ -61,10 +62,11 @@ function Comparing(): ReactNode {
   );
 }
 
-const STAGES: Record<Page, () => ReactNode> = { Training, 'Credit lab': Lab, Compare: Comparing };
+const STAGES: Record<Page, () => ReactNode> = { Training, 'Credit lab': Lab, Ask, Compare: Comparing };
 
 export function App(): ReactNode {
   const page = useView((view) => view.page);
+  const dialog = useView((view) => view.dialog);
   const Stage = STAGES[page];
   return (
     <div className="app">
@@ -78,10 +80,13 @@ export function App(): ReactNode {
           ))}
         </nav>
         <Lesson />
+        <PlanPanel />
         <SettingsPanel />
       </aside>
       <Stage />
       <WhatIfDialog />
+      {dialog === 'model' && <ModelDialog />}
+      {dialog === 'runs' && <RunsDialog />}
     </div>
   );
 }

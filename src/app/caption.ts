@@ -24,6 +24,7 @@ export function captionOf({ role, type, trained, turns }: Session): string {
   if (type === 'compaction') return text.trim() || '(nothing)';
   if (type === 'subagent') return `↳ ${answerIn(text) ?? text.trim()}`;
   if (LONG_FORM_ROLES.includes(role)) return actionsOf(turns);
+  if (role === 'chooser') return actionsOf(turns);
   if (toolCall) return toolCall.failed ? 'error' : toolCall.result;
   if (!trained) return role.charAt(0).toUpperCase();
   return parsePlan(text).tool || text.trim();

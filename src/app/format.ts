@@ -25,4 +25,7 @@ export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
+/** A model's name without its owner or its folders. */
+export const shortName = (model: string): string => model.split(/[/\\]/).at(-1)!;
+
 export const BACKEND_LABELS = { auto: 'Auto', webgpu: 'WebGPU', wasm: 'Wasm' };

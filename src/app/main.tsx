@@ -3,7 +3,8 @@ import '@fontsource-variable/jetbrains-mono';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { App } from './App';
-import { reset } from './state/controller';
+import { saveWhenLeaving } from './state/autosave';
+import { openFirstRun } from './state/savedRuns';
 import './styles/theme.css';
 import './styles/layout.css';
 import './styles/controls.css';
@@ -13,8 +14,11 @@ import './styles/inspector.css';
 import './styles/tree.css';
 import './styles/lab.css';
 import './styles/compare.css';
+import './styles/dialogs.css';
+import './styles/ask.css';
 
-reset();
+saveWhenLeaving();
+void openFirstRun();
 
 createRoot(document.getElementById('root')!).render(
   <StrictMode>

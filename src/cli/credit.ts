@@ -10,7 +10,7 @@ import { settingsFor } from '../run/recipes';
 import { parseSetting } from '../run/settings';
 import { Refusal } from '../trace/refusal';
 import { readLines } from './lines';
-import { settingsFromFlags } from './openRun';
+import { settingsFromFlags } from './target';
 
 export interface CreditOptions {
   estimator: string;

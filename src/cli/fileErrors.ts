@@ -6,7 +6,8 @@ const CAUSES: Record<string, string> = {
   EISDIR: 'it is a folder, not a file',
   EACCES: 'permission is denied',
   EROFS: 'the disk is read-only',
-  ENOSPC: 'the disk is full',
+  ENOSPC: 'the disk is full. Free some room, and try again',
+  EEXIST: 'it is a file, not a folder',
 };
 
 /** The file system's error as a refusal that names the file. Any other error is returned as it is. */

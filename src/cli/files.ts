@@ -1,7 +1,7 @@
 /** The file system, with its errors turned into refusals that name the file. */
 import { constants } from 'node:fs';
-import { access, open, realpath, rename, rm, stat } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { access, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
+import { basename, dirname, join } from 'node:path';
 import type { ModelFile, ModelFolder } from '../models/folder';
 import { Refusal } from '../trace/refusal';
 import { refusalFor } from './fileErrors';
@@ -66,6 +66,24 @@ export async function checkWritable(path: string): Promise<void> {
   if (path.endsWith('/') || (stats && !stats.isFile()))
     throw new Refusal(`${path}: it is not an ordinary file.`);
   await onFile(dirname(path), () => access(`${dirname(path)}/`, constants.W_OK));
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'ESRCH';
+  }
+}
+
+/** A process that is killed in `writeAtomically` leaves its draft behind. */
+export async function removeDeadDrafts(path: string): Promise<void> {
+  const target = await realpath(path).catch(() => path);
+  for (const name of await readdir(dirname(target)).catch(() => [])) {
+    const [, owner, pid] = /^(.*)\.(\d+)\.partial$/.exec(name) ?? [];
+    if (owner === basename(target) && !isRunning(Number(pid)))
+      await rm(join(dirname(target), name), { force: true });
+  }
 }
 
 /** Whatever goes wrong, `path` holds either what it held before or all of `parts`. */

@@ -1,89 +1,82 @@
 /** Models by their Hub name. Files are kept in the same cache, and the same layout, as Python's `huggingface_hub`. */
-import { createHash } from 'node:crypto';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
-import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { constants, createReadStream } from 'node:fs';
+import { copyFile, mkdir, open, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
+import { download } from '../models/download';
 import type { ModelFolder } from '../models/folder';
-import { openModel, type Model } from '../models/model';
-import { messageOf, Refusal } from '../trace/refusal';
-import { diskFile, kindOf, writeAtomically } from './files';
-import { withProgress, type Progress } from './progress';
+import { headerCatalogue, type RemoteFile } from '../models/hub';
+import { openModel, type Model, type Vet } from '../models/model';
+import { Transient } from '../models/retry';
+import { messageOf, naming, Refusal } from '../trace/refusal';
+import { sizeInWords } from '../trace/units';
+import { diskFile, kindOf, onFile } from './files';
+import { cacheOf, hubFor, isSet } from './hubEnvironment';
+import { withProgress } from './progress';
 
-const ANSWER_TIMEOUT_MS = 60_000;
-const MAX_REDIRECTS = 5;
-
-function cacheOf(name: string): string {
-  const { HF_HUB_CACHE, HF_HOME, XDG_CACHE_HOME } = process.env;
-  const home = HF_HOME || join(XDG_CACHE_HOME || join(homedir(), '.cache'), 'huggingface');
-  return join(HF_HUB_CACHE || join(home, 'hub'), `models--${name.replace('/', '--')}`);
-}
-
-function addressOf(name: string, revision: string, file: string): URL {
-  const endpoint = (process.env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/$/, '');
-  return new URL(`${endpoint}/${name}/resolve/${revision}/${encodeURIComponent(file)}`);
-}
-
-function headers(): Record<string, string> {
-  const { HF_TOKEN } = process.env;
-  return { 'accept-encoding': 'identity', ...(HF_TOKEN && { authorization: `Bearer ${HF_TOKEN}` }) };
-}
-
-/** The Hub's own answer about a file. Its commit and hash are on that answer, and not on the storage it points to. */
-async function describe(address: URL): Promise<Response> {
-  for (let hop = 0; ; hop++) {
-    const signal = AbortSignal.timeout(ANSWER_TIMEOUT_MS);
-    const response = await fetch(address, { method: 'HEAD', redirect: 'manual', headers: headers(), signal });
-    const next = new URL(response.headers.get('location') ?? address, address);
-    if (next.href === address.href || next.origin !== address.origin || hop === MAX_REDIRECTS)
-      return response;
-    address = next;
+async function downloadBlob(file: RemoteFile, blob: string): Promise<void> {
+  const path = `${blob}.incomplete`;
+  await mkdir(dirname(path), { recursive: true });
+  const handle = await open(path, constants.O_RDWR | constants.O_CREAT);
+  const draft = {
+    size: (await handle.stat()).size,
+    // Each byte is written to its own place, so two processes that download one file do no harm.
+    async append(bytes: Uint8Array) {
+      for (let done = 0; done < bytes.length;)
+        done += (await handle.write(bytes, done, bytes.length - done, draft.size + done)).bytesWritten;
+      draft.size += bytes.length;
+    },
+    read: () => createReadStream('', { fd: handle.fd, start: 0, autoClose: false, highWaterMark: 2 ** 22 }),
+    discard: () => rm(path, { force: true }),
+  };
+  try {
+    const label = `${file.name}${file.size ? `, ${sizeInWords(file.size)}` : ''}`;
+    await withProgress(label, file.size ?? 0, ({ update }) =>
+      download(hubFor('HF_HUB_DOWNLOAD_TIMEOUT'), file, draft, (phase, bytes) => {
+        if (!isSet('HF_HUB_DISABLE_PROGRESS_BARS')) update(bytes, `· ${phase}`);
+      }),
+    );
+    await handle.sync();
+  } finally {
+    await handle.close();
   }
-}
-
-async function* verified(
-  response: Response,
-  hash: string | undefined,
-  progress: Progress,
-): AsyncIterable<Uint8Array> {
-  const found = createHash('sha256');
-  let bytes = 0;
-  for await (const part of response.body as unknown as AsyncIterable<Uint8Array>) {
-    found.update(part);
-    progress.update((bytes += part.length));
-    yield part;
-  }
-  if (hash && found.digest('hex') !== hash) throw new Error('its checksum is wrong');
+  await rename(path, blob).catch(async (error: unknown) => {
+    if (!(await kindOf(blob))) throw error;
+  });
 }
 
 /** False when the repository has no such file. */
-async function downloadTo(path: string, address: URL, label: string): Promise<boolean> {
-  const { status, headers: described } = await describe(address);
-  if (status === 404) return false;
-  const response = await fetch(address, { headers: headers() });
-  if (!response.ok) throw new Error(`the Hub answered ${response.status}`);
-  // Only large files are tagged with their SHA-256.
-  const [hash] = /[0-9a-f]{64}/.exec(described.get('x-linked-etag') ?? described.get('etag') ?? '') ?? [];
-  await mkdir(dirname(path), { recursive: true });
-  const size = Number(response.headers.get('content-length'));
-  await withProgress(label, size, (progress) => writeAtomically(path, verified(response, hash, progress)));
+async function fetchFile(name: string, commit: string, file: string, path: string): Promise<boolean> {
+  const remote = await headerCatalogue(hubFor('HF_HUB_ETAG_TIMEOUT'))
+    .describe(name, commit, file)
+    .catch((error: unknown) => Promise.reject(new Refusal(`${file} did not download: ${messageOf(error)}.`)));
+  if (!remote) return false;
+  const blob = join(cacheOf(name), 'blobs', remote.hash ?? `${commit}-${file}`);
+  await onFile(cacheOf(name), async () => {
+    if (!(await kindOf(blob))) await downloadBlob(remote, blob);
+    await mkdir(dirname(path), { recursive: true });
+    await rm(path, { force: true });
+    // Windows allows links only in developer mode.
+    await symlink(relative(dirname(path), blob), path).catch(async () => {
+      if (!(await kindOf(path)))
+        await copyFile(blob, `${path}.partial`).then(() => rename(`${path}.partial`, path));
+    });
+  });
   return true;
 }
 
 const referenceOf = (name: string): string => join(cacheOf(name), 'refs', 'main');
 
-/** The commit to read, so that all files come from one. With no network it is the one in the cache. */
+/** With no network, the commit is the one in the cache. */
 async function pinCommit(name: string): Promise<{ commit: string; online: boolean }> {
   let problem = 'HF_HUB_OFFLINE is set';
-  if (!/^(1|true|yes|on)$/i.test(process.env.HF_HUB_OFFLINE ?? '')) {
-    const response = await describe(addressOf(name, 'main', 'config.json')).catch((error: unknown) =>
-      messageOf(error),
-    );
-    const commit = typeof response === 'string' ? null : response.headers.get('x-repo-commit');
-    if (commit && /^[0-9a-f]{40}$/.test(commit)) return { commit, online: true };
+  try {
+    if (!isSet('HF_HUB_OFFLINE'))
+      return { commit: await headerCatalogue(hubFor('HF_HUB_ETAG_TIMEOUT')).commitOf(name), online: true };
+  } catch (error) {
     problem =
-      typeof response === 'string'
-        ? `the Hub cannot be reached (${response})`
-        : `the Hub answered ${response.status}. The name may be wrong, or the model private or gated (set HF_TOKEN)`;
+      error instanceof Transient
+        ? `the Hub cannot be reached: ${error.message}`
+        : messageOf(error).replace(/gated$/, 'gated (set HF_TOKEN)');
   }
   const cached = await readFile(referenceOf(name), 'utf8').catch(() => undefined);
   if (!cached) throw new Refusal(`${name}: it is not a folder or a cached model, and ${problem}.`);
@@ -95,24 +88,16 @@ function snapshotFolder(name: string, commit: string, online: boolean): ModelFol
     path: name,
     async open(file) {
       const path = join(cacheOf(name), 'snapshots', commit, file);
-      if (await kindOf(path)) return diskFile(path);
-      if (!online) return undefined;
-      try {
-        return (await downloadTo(path, addressOf(name, commit, file), file))
-          ? await diskFile(path)
-          : undefined;
-      } catch (error) {
-        throw error instanceof Refusal
-          ? error
-          : new Refusal(`${name}: ${file} did not download: ${messageOf(error)}.`);
-      }
+      const isThere =
+        (await kindOf(path)) || (online && (await naming(name, () => fetchFile(name, commit, file, path))));
+      return isThere ? diskFile(path) : undefined;
     },
   };
 }
 
-export async function openHubModel(name: string): Promise<Model> {
+export async function openHubModel(name: string, vet?: Vet): Promise<Model> {
   const { commit, online } = await pinCommit(name);
-  const model = await openModel(snapshotFolder(name, commit, online));
+  const model = await openModel(snapshotFolder(name, commit, online), vet);
   // Only a whole snapshot becomes the one to use offline. A read-only cache just goes without.
   await mkdir(dirname(referenceOf(name)), { recursive: true })
     .then(() => writeFile(referenceOf(name), commit))

@@ -1,7 +1,8 @@
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { POCKETS } from '../methods/pocket/family';
-import { openModel, type Model } from '../models/model';
+import { HUB_NAME } from '../models/hub';
+import { openModel, type Model, type Vet } from '../models/model';
 import { Refusal } from '../trace/refusal';
 import { diskFolder, kindOf } from './files';
 import { openHubModel } from './hub';
@@ -9,7 +10,6 @@ import { openHubModel } from './hub';
 export const POCKET = 'pocket';
 
 const EMBEDDED = fileURLToPath(new URL('../../public/models', import.meta.url));
-const HUB_NAME = /^\w[\w.-]*\/\w[\w.-]*$/;
 
 export interface LocatedModel {
   model: Model;
@@ -18,15 +18,15 @@ export interface LocatedModel {
 }
 
 /** Opens an embedded model, a folder, or a model on the Hub. */
-export async function locateModel(name = POCKET): Promise<LocatedModel> {
+export async function locateModel(name = POCKET, vet?: Vet): Promise<LocatedModel> {
   if (Object.hasOwn(POCKETS, name)) return { name, model: await openModel(diskFolder(join(EMBEDDED, name))) };
   const kind = await kindOf(name);
-  if (kind === 'folder') return { name: resolve(name), model: await openModel(diskFolder(name)) };
+  if (kind === 'folder') return { name: resolve(name), model: await openModel(diskFolder(name), vet) };
   if (kind === 'file')
     throw new Refusal(`${name}: a model is a folder, with config.json in it, and this is a file.`);
   // A mistyped path into a folder that exists should not be sent to the Hub.
   if (!HUB_NAME.test(name) || (await kindOf(name.split('/')[0]))) {
     throw new Refusal(`${name}: there is no such model folder. A Hub name looks like Qwen/Qwen3-0.6B.`);
   }
-  return { name, model: await openHubModel(name) };
+  return { name, model: await openHubModel(name, vet) };
 }

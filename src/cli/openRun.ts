@@ -1,20 +1,28 @@
 /** From the words on a command line to a run. Everything is checked before a device is opened. */
-import { z } from 'zod';
-import { parseJson } from '../models/folder';
-import { castFor, RECIPES, recipeName, settingsFor, type RecipeName } from '../run/recipes';
+import { totalmem } from 'node:os';
+import { shapeOf } from '../engine/lora';
+import { loadAdapter } from '../models/adapter';
+import type { Model } from '../models/model';
+import { bestPlan, budgetFor, checkRoomFor, planRun } from '../run/plan';
+import { castFor, settingsFor } from '../run/recipes';
+import { checkBaseModel, restoreRun } from '../run/restore';
 import { Run, worldFor, type RunSpec } from '../run/run';
-import { checkBaseModel, openRunFile, restoreRun, type SavedRun } from '../run/runFile';
-import { checkSettings, FIXED_IN_A_RUN, parseSetting, type Settings } from '../run/settings';
+import { type SavedRun } from '../run/runFile';
+import { FIXED_IN_A_RUN } from '../run/settings';
 import { naming, Refusal } from '../trace/refusal';
+import { GB } from '../trace/units';
 import { openEngine, type DeviceOptions } from './device';
-import { diskFile, kindOf, readInput } from './files';
+import { diskFolder } from './files';
 import { locateModel, POCKET } from './locate';
 import { readQuestions } from './questionFile';
+import { serverFrom, type ServerOptions } from './serverOptions';
+import { settingsFromFlags, targetOf } from './target';
 
-export interface RunOptions extends DeviceOptions {
+export interface RunOptions extends DeviceOptions, ServerOptions {
   seed?: string;
   steps?: string;
   model?: string;
+  adapter?: string;
   tasks?: string;
   set?: string[];
   resume?: string;
@@ -23,83 +31,18 @@ export interface RunOptions extends DeviceOptions {
 export interface OpenedRun {
   run: Run;
   modelName: string;
-}
-
-/** What a recipe's name, a settings file or a run file asks for. */
-interface Target {
-  recipe: RecipeName;
-  settings: Partial<Settings>;
-  model?: string;
   saved?: SavedRun;
 }
 
-const settingsFileSchema = z.looseObject({ recipe: z.string(), model: z.string().optional() });
+const MACHINE_GB = Math.min(1000, Math.floor(totalmem() / GB));
+const LORA = { 'train.mode': 'lora' } as const;
 
-/** `{"train": {"kl": 0}}` means the same as `{"train.kl": 0}`. */
-function flattened(record: object, prefix = ''): [string, unknown][] {
-  return Object.entries(record).flatMap(([key, value]): [string, unknown][] =>
-    value?.constructor === Object ? flattened(value, `${prefix}${key}.`) : [[prefix + key, value]],
-  );
-}
-
-export function settingsFromFlags({
-  seed,
-  steps,
-  set = [],
-}: Pick<RunOptions, 'seed' | 'steps' | 'set'>): Partial<Settings> {
-  const pairs = set.map((pair) => {
-    const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
-    if (!key) throw new Refusal(`--set takes key=value, not "${pair}".`);
-    return [key.trim(), value];
-  });
-  const all = [...pairs, ...Object.entries({ seed, steps })];
-  return Object.assign(
-    {},
-    ...all.map(([key, value]) => (value === undefined ? {} : parseSetting(key, value))),
-  );
-}
-
-async function savedTarget(path: string): Promise<Target> {
-  const saved = await openRunFile(await diskFile(path));
-  return { recipe: saved.spec.recipe, settings: {}, model: saved.model.name, saved };
-}
-
-/** A run file opens with the length of its header, whose top four bytes are zero. No text file does. */
-async function isRunFile(path: string): Promise<boolean> {
-  const file = await diskFile(path);
-  return file.size >= 8 && (await file.read(4, 4)).every((byte) => byte === 0);
-}
-
-async function readTarget(name: string): Promise<Target> {
-  const looksLikePath = /[./\\]/.test(name) || (await kindOf(name)) === 'file';
-  if (Object.hasOwn(RECIPES, name) || !looksLikePath) return { recipe: recipeName(name), settings: {} };
-  if (await isRunFile(name)) return savedTarget(name);
-  const { recipe, model, ...settings } = parseJson(name, await readInput(name), settingsFileSchema);
-  return naming(name, () => {
-    return {
-      recipe: recipeName(recipe),
-      model,
-      settings: checkSettings(Object.fromEntries(flattened(settings))),
-    };
-  });
-}
-
-async function targetOf(name: string | undefined, resume: string | undefined): Promise<Target> {
-  const named = name === undefined ? undefined : await readTarget(name);
-  if (resume === undefined) {
-    if (!named) throw new Refusal(`name a recipe (${Object.keys(RECIPES).join(', ')}) or a file.`);
-    return named;
+function checkResumable(saved: SavedRun, { settings, questions, server }: RunSpec): void {
+  if (JSON.stringify(server) !== JSON.stringify(saved.spec.server)) {
+    const { model, roles } = saved.spec.server ?? {};
+    const cast = roles ? `${model} as its ${roles.join(', ')}` : 'no role on a server';
+    throw new Refusal(`${saved.path}: it has ${cast}, which cannot change.`);
   }
-  if (named?.saved)
-    throw new Refusal(`${name} and ${resume} are both run files. Give only the one to go on from.`);
-  const resumed = await savedTarget(resume);
-  if (named && named.recipe !== resumed.recipe) {
-    throw new Refusal(`${resume}: it is a run of ${resumed.recipe}, not of ${named.recipe}.`);
-  }
-  return { ...resumed, model: named?.model ?? resumed.model, settings: named?.settings ?? {} };
-}
-
-function checkResumable(saved: SavedRun, { settings, questions }: RunSpec): void {
   const changed = FIXED_IN_A_RUN.find((key) => settings[key] !== saved.spec.settings[key]);
   if (changed)
     throw new Refusal(
@@ -112,26 +55,50 @@ function checkResumable(saved: SavedRun, { settings, questions }: RunSpec): void
   }
 }
 
+/** With no budget given, the default grows to what the run needs, so long as this machine has that much memory. */
+async function withRoom(model: Model, spec: RunSpec): Promise<RunSpec> {
+  const needed = budgetFor(await bestPlan(model, spec));
+  if (needed <= spec.settings['train.memoryGB']) return spec;
+  return { ...spec, settings: { ...spec.settings, 'train.memoryGB': Math.min(needed, MACHINE_GB) } };
+}
+
 export async function openRun(name: string | undefined, options: RunOptions): Promise<OpenedRun> {
   const flags = settingsFromFlags(options);
   const { recipe, saved, ...target } = await targetOf(name, options.resume);
+  if (saved && options.adapter !== undefined)
+    throw new Refusal(`${saved.path}: it has weights of its own. --adapter is for starting a new run.`);
   const questions = options.tasks === undefined ? saved?.spec.questions : await readQuestions(options.tasks);
-  const overrides = { ...saved?.spec.settings, ...target.settings, ...flags };
+  const given = { ...target.settings, ...flags };
+  const overrides = { ...(options.adapter !== undefined && LORA), ...saved?.spec.settings, ...given };
   const wanted = options.model ?? target.model ?? POCKET;
   const { model, name: modelName } = await locateModel(
     wanted === POCKET ? castFor(recipe, overrides).pocket : wanted,
+    (config) => checkRoomFor(config, given['train.memoryGB'] ?? MACHINE_GB),
   );
+  const adapter =
+    options.adapter === undefined ? undefined : await loadAdapter(diskFolder(options.adapter), model.config);
   const settings = settingsFor(recipe, model.isPocket, overrides);
-  const spec: RunSpec = { recipe, settings, questions };
+  let spec: RunSpec = {
+    ...saved?.spec,
+    recipe,
+    settings,
+    questions,
+    ...(adapter && { adapter: shapeOf(adapter) }),
+  };
+  const { server, served } = serverFrom(options, spec);
+  spec.server = served;
   if (saved) {
     checkResumable(saved, spec);
     await checkBaseModel(saved, model);
   }
   await naming(options.tasks ?? recipe, () => worldFor(spec, model));
+  if (given['train.memoryGB'] === undefined) spec = await withRoom(model, spec);
+  await naming(modelName, () => planRun(model, spec));
+  await server?.check();
 
   const engine = await openEngine(options, model);
-  return {
-    modelName,
-    run: await (saved ? restoreRun(engine, model, saved, spec) : Run.start(engine, model, spec)),
-  };
+  const run = await (saved
+    ? restoreRun(engine, model, saved, spec, { server })
+    : Run.start(engine, model, spec, { server, adapter }));
+  return { run, modelName, saved };
 }

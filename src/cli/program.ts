@@ -1,10 +1,14 @@
 import { Command, Option } from 'commander';
 import { ESTIMATOR_NAMES } from '../credit/estimators';
 import { POCKETS } from '../methods/pocket/family';
+import { SERVER_DEFAULTS } from '../models/server';
 import { BACKEND_CHOICES } from '../run/backends';
+import { PART_NAMES } from '../run/export/parts';
 import { RECIPES, settingsFor } from '../run/recipes';
 import { SETTINGS, type SettingKey } from '../run/settings';
 import { credit } from './credit';
+import { exportRun } from './export';
+import { plan } from './plan';
 import { buildPocket } from './pocket';
 import { score } from './score';
 import { evaluateRun, train } from './train';
@@ -33,8 +37,22 @@ function running(command: Command): Command {
   return computing(command)
     .option('--seed <n>', "draws the world's secret, the tasks and every sample")
     .option('--model <dir|hub-id>', "a Hugging Face folder or Hub name (default: the recipe's Pocket)")
+    .option('--adapter <dir>', "start from a LoRA adapter in PEFT's layout")
     .option('--tasks <file>', 'your own {"question", "answer"} rows, for grpo on a pretrained model')
     .option('--set <key=value>', 'change a setting; may be repeated', repeated)
+    .option(
+      '--server <address>',
+      'an OpenAI-compatible endpoint for frozen roles; its key goes in TESSERA_SERVER_KEY',
+    )
+    .option('--server-model <name>', 'the model to ask it for')
+    .option(
+      '--server-roles <list>',
+      'some of executor, verifier, generator and judge (default: all but judge)',
+    )
+    .option('--server-concurrency <n>', `requests at once (default: ${SERVER_DEFAULTS.concurrency})`)
+    .option('--server-timeout <seconds>', `for each request (default: ${SERVER_DEFAULTS.timeoutSeconds})`)
+    .option('--server-retries <n>', `for each request (default: ${SERVER_DEFAULTS.retries})`)
+    .option('--server-tokens <n>', `the most in a reply (default: ${SERVER_DEFAULTS.maxTokens})`)
     .addHelpText('after', settingsHelp());
 }
 
@@ -56,7 +74,7 @@ export function createProgram(): Command {
     .description('train a recipe, and measure held-out success along the way')
     .argument('[recipe|file]', `a recipe (${RECIPE_NAMES}) or a JSON file of settings`)
     .option('--steps <n>', 'the step to stop at, also after --resume')
-    .option('--out <file>', 'save the run there at the end, or on Ctrl-C')
+    .option('--out <file>', 'save the run there as it goes, and on Ctrl-C')
     .option('--resume <file>', 'go on from a saved run')
     .action(train);
 
@@ -64,6 +82,23 @@ export function createProgram(): Command {
     .description('measure the held-out success of a saved run, or of a recipe before training')
     .argument('<run-file|recipe>', `a file from train --out, or a recipe (${RECIPE_NAMES})`)
     .action(evaluateRun);
+
+  running(program.command('plan'))
+    .description('work out the memory that a run needs, and time a step on this device')
+    .argument('<recipe|file>', 'as for train')
+    .option('--steps <n>', 'the step to stop at')
+    .action(plan);
+
+  program
+    .command('export')
+    .description('write what a saved run learnt, in forms that other tools read')
+    .argument('<run-file>', 'from train --out, or downloaded from the page')
+    .requiredOption('--to <dir>', 'the folder to write')
+    .option('--only <list>', `some of ${PART_NAMES.join(', ')} (default: all that the run has)`)
+    .option('--model <dir|hub-id>', 'the base model, if it has moved')
+    .option('--force', 'replace files that are already there')
+    .option('--json', JSON_HELP)
+    .action(exportRun);
 
   computing(program.command('score'))
     .description('print the log-probability of each token')

@@ -3,11 +3,11 @@ import { setImmediate } from 'node:timers/promises';
 import { adviceFor } from '../run/advice';
 import type { Evaluation } from '../run/evaluation';
 import type { Run } from '../run/run';
-import { encodeRun, openRunFile } from '../run/runFile';
 import { Refusal } from '../trace/refusal';
-import { checkWritable, diskFile, kindOf, writeAtomically } from './files';
+import { checkOutput, Checkpoints } from './checkpoints';
 import { deferInterruptions } from './interruption';
 import { openRun, type RunOptions } from './openRun';
+import { memoryLine } from './plan';
 import { withProgress, type Progress } from './progress';
 
 export interface TrainOptions extends RunOptions {
@@ -26,50 +26,57 @@ async function trainToEnd(
   run: Run,
   json: boolean | undefined,
   progress: Progress,
-  stop?: AbortSignal,
+  checkpoints?: Checkpoints,
 ): Promise<void> {
+  const stop = checkpoints && deferInterruptions();
   const firstStep = run.step;
   progress.print(evaluationLine(await run.evaluate(), json));
+  // Wasm never gives the event loop a turn, and Ctrl-C needs one.
+  await setImmediate();
   while (run.step < run.spec.settings.steps && !stop?.aborted) {
-    const { stage, metrics } = await run.train();
+    const { stage, metrics } = await (checkpoints ?? run).train();
     if (json) progress.print(JSON.stringify({ event: 'step', ...metrics, stage }));
     else if (metrics.skipped) progress.print(adviceFor([metrics])!);
     if (run.evaluationIsDue) progress.print(evaluationLine(await run.evaluate(), json));
+    await checkpoints?.saveIfDue();
     progress.update(
       run.step - firstStep,
       `· step ${run.step}, signal in ${Math.round(100 * metrics.signal)}% of groups`,
     );
-    // Wasm never gives the event loop a turn, and Ctrl-C needs one.
     await setImmediate();
   }
 }
 
-/** Refuses before a long run rather than after it, and replaces nothing but an earlier run. */
-async function checkOutput(path: string): Promise<void> {
-  if (!path) throw new Refusal('--out needs a file name.');
-  await checkWritable(path);
-  const existing = (await kindOf(path)) && (await diskFile(path));
-  if (!existing || existing.size === 0) return;
-  await openRunFile(existing).catch(() => {
-    throw new Refusal(`${path}: it is not a run file that this version reads, so --out will not replace it.`);
-  });
+/** A run that fails late keeps the steps that it took, and its refusal says how to go on. */
+async function salvage(
+  run: Run,
+  checkpoints: Checkpoints,
+  firstStep: number,
+  error: unknown,
+): Promise<unknown> {
+  if (run.isWhole && run.step > firstStep) await checkpoints.save().catch(() => undefined);
+  const { path, savedStep } = checkpoints;
+  if (savedStep === undefined || !(error instanceof Refusal)) return error;
+  return new Refusal(`${error.message} Step ${savedStep} is saved. To go on, add --resume ${path}.`);
 }
 
 export async function train(target: string | undefined, options: TrainOptions): Promise<void> {
   const { out, json } = options;
   if (out !== undefined) await checkOutput(out);
-  const { run, modelName } = await openRun(target, options);
-  const stop = out === undefined ? undefined : deferInterruptions();
+  const opened = await openRun(target, options);
+  const { run } = opened;
+  const checkpoints = out === undefined ? undefined : await Checkpoints.open(out, opened);
+  const firstStep = run.step;
 
+  if (!json && !run.agent.model.isPocket)
+    console.log(memoryLine(await run.plan(), run.spec.settings['train.memoryGB']));
   if (!json) console.log(COLUMNS.join('   '));
   try {
-    const total = run.spec.settings.steps - run.step;
-    await withProgress('Training', total, (progress) => trainToEnd(run, json, progress, stop));
-  } finally {
-    // A run that fails late keeps the steps that it took.
-    if (out !== undefined && (run.step > 0 || run.curves.evaluations.length > 0)) {
-      await writeAtomically(out, await encodeRun(run, modelName));
-    }
+    const total = run.spec.settings.steps - firstStep;
+    await withProgress('Training', total, (progress) => trainToEnd(run, json, progress, checkpoints));
+    await checkpoints?.save();
+  } catch (error) {
+    throw checkpoints ? await salvage(run, checkpoints, firstStep, error) : error;
   }
   if (json) return;
   const advice = adviceFor(run.curves.steps);

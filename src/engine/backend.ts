@@ -146,6 +146,11 @@ export interface Kernels {
   swigluBackward(gateUp: Matrix, dOut: Matrix): void;
 
   /**
+   * Rules tokens out. `masks` has rows of a bit for each id, `index` says which of them each row of `logits` takes,
+   * and a logit whose bit is 0 becomes so low that its probability is exactly 0.
+   */
+  maskLogits(logits: Matrix, masks: Matrix, index: Matrix, firstId: number): void;
+  /**
    * Folds a chunk into each row's softmax and updates the chosen token. `cues` is one column: the token's id
    * when it is given, or a uniform number, fresh for each chunk, when it is sampled.
    */
@@ -159,13 +164,26 @@ export interface Kernels {
   adamw(step: AdamStep): void;
 }
 
+/** Bytes held now and at most, and allocations ever made. */
+export class Usage {
+  bytes = 0;
+  peak = 0;
+  allocations = 0;
+
+  add(bytes: number): void {
+    this.peak = Math.max(this.peak, (this.bytes += bytes));
+    this.allocations++;
+  }
+}
+
 export interface Backend extends Kernels {
   readonly name: BackendName;
   /** The device in words, such as the adapter's name or the number of threads. */
   readonly description: string;
   readonly maxStorageBytes: number;
-  /** Bytes held now, and allocations ever made. */
-  readonly usage: { bytes: number; allocations: number };
+  readonly usage: Usage;
+  /** True once the device has gone, and everything on it. */
+  readonly isLost: boolean;
 
   /** The storage starts as zeros. */
   allocate(bytes: number): Storage;

@@ -7,6 +7,8 @@ export interface Budget {
   passTokens: number;
   /** In the KV cache while sampling. */
   cacheSlots: number;
+  /** Whether a backward pass works each layer's activations out again. The gradient is the same, bit for bit. */
+  recompute?: boolean;
 }
 
 const ACTIVATION_BYTES = 2 ** 30;
@@ -16,6 +18,7 @@ function tokensWithin(tokens: number, most: number): number {
   return Math.max(64, Math.min(most, 2 ** Math.floor(Math.log2(tokens))));
 }
 
+/** For work that has no plan, such as scoring a file. */
 export function defaultBudget({ backend, config, shape }: Decoder): Budget {
   const { width, mlpWidth, queryWidth, kvWidth } = shape;
   const keptBytes = 4 * config.layers * (4 * width + 3 * mlpWidth + 3 * queryWidth + 4 * kvWidth);

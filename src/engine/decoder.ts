@@ -8,6 +8,12 @@ import { ropeTable } from './rope';
 import type { Layer, Parameter, Weights } from './weights';
 import { reservedRows, Workspace } from './workspace';
 
+/**
+ * Which activations each layer keeps for a backward pass. For the rest, all layers share one set. With `inputs`, the
+ * backward pass runs each layer forward again, which saves most of the memory and costs a second forward pass.
+ */
+export type Kept = 'none' | 'inputs' | 'all';
+
 /** Some tokens on their way through the layers. */
 export interface Pass {
   ids: number[];
@@ -19,8 +25,7 @@ export interface Pass {
   stream: Matrix;
   /** The size of the KV cache. */
   slots: number;
-  /** Whether each layer keeps its activations for a backward pass. If not, all layers share one set. */
-  training: boolean;
+  kept: Kept;
 }
 
 /** One layer's activations, in the order they are made. All have a row for each token. */
@@ -49,13 +54,13 @@ export class Decoder {
   }
 
   /** Runs rows of `TokenRows` through every layer, and leaves their keys and values in the cache. */
-  forward(weights: Weights, rows: Uint32Array, slots: number, training: boolean): Pass {
+  forward(weights: Weights, rows: Uint32Array, slots: number, kept: Kept): Pass {
     const { backend, workspace, shape } = this;
     const ids = tokenColumn(rows, TOKEN.id);
     const tokens = workspace.upload('tokens', rows, TOKEN_WIDTH);
     const stream = workspace.matrix('stream', ids.length, shape.width);
     const positions = 1 + tokenColumn(rows, TOKEN.position).reduce((a, b) => Math.max(a, b));
-    const pass: Pass = { ids, tokens, positions, rope: this.ropeFor(positions), stream, slots, training };
+    const pass: Pass = { ids, tokens, positions, rope: this.ropeFor(positions), stream, slots, kept };
     for (const chunk of chunksOf(ids)) {
       backend.gatherRows(stream, weights.embedding[chunk].matrix, tokens, chunk * VOCABULARY_CHUNK);
     }
@@ -69,7 +74,12 @@ export class Decoder {
   backward(weights: Weights, pass: Pass, dStream: Matrix): void {
     for (let index = weights.layers.length - 1; index >= 0; index--) {
       const layer = weights.layers[index];
-      this.layerBackward(pass, layer, this.activations(pass, layer, index), dStream);
+      const saved = this.activations(pass, layer, index);
+      if (pass.kept === 'inputs') {
+        this.backend.combine(pass.stream, saved.attentionInput, 0, 1);
+        this.layerForward(pass, layer, saved);
+      }
+      this.layerBackward(pass, layer, saved, dStream);
     }
     if (!weights.embedding[0].gradient) return;
     const pairs = this.workspace.upload('pairs', scatterPairs(pass.ids), 2);
@@ -83,10 +93,22 @@ export class Decoder {
     const index = this.workspace.upload('wanted', Uint32Array.from(wanted), 1);
     const selected = this.workspace.matrix('selected', wanted.length, this.shape.width);
     for (let first = 0; first < rows.count; first += passTokens) {
-      const { stream } = this.forward(weights, rows.slice(first, passTokens), slots, false);
+      const { stream } = this.forward(weights, rows.slice(first, passTokens), slots, 'none');
       this.backend.gatherRows(selected, stream, index, first);
     }
     return selected;
+  }
+
+  /** Allocates the cache and the activations at their largest. One that grew later would for a moment be held twice. */
+  reserve(weights: Weights, tokens: number, slots: number, kept: Kept): void {
+    const rows = this.workspace.matrix('tokens', tokens, TOKEN_WIDTH, 'u32');
+    const pass = { tokens: rows, rope: this.ropeFor(tokens), positions: tokens, slots, kept };
+    weights.layers.forEach((layer, index) => this.activations(pass, layer, index));
+  }
+
+  release(): void {
+    this.workspace.release();
+    this.rope = undefined;
   }
 
   norm(x: Matrix, weight: Parameter): Norm {
@@ -99,18 +121,18 @@ export class Decoder {
     if (weight.gradient) this.backend.sumRows(weight.gradient, dOut);
   }
 
-  private layerForward({ stream, training }: Pass, layer: Layer, saved: Activations): void {
+  private layerForward({ stream, kept }: Pass, layer: Layer, saved: Activations): void {
     const { backend } = this;
     const { heads, attention } = saved;
 
-    if (training) backend.combine(saved.attentionInput, stream, 0, 1);
+    if (kept !== 'none') backend.combine(saved.attentionInput, stream, 0, 1);
     backend.rmsNorm(saved.attentionNormed, this.norm(stream, layer.attentionNorm));
     linearForward(this, layer.qkv, saved.attentionNormed, heads.qkv);
     backend.prepareHeads(attention.queries, attention.cache, heads);
     backend.attention(attention);
     linearForward(this, layer.output, attention.attended, stream, true);
 
-    if (training) backend.combine(saved.mlpInput, stream, 0, 1);
+    if (kept !== 'none') backend.combine(saved.mlpInput, stream, 0, 1);
     backend.rmsNorm(saved.mlpNormed, this.norm(stream, layer.mlpNorm));
     linearForward(this, layer.gateUp, saved.mlpNormed, saved.gateUp);
     backend.swiglu(saved.gated, saved.gateUp);
@@ -146,13 +168,13 @@ export class Decoder {
     this.normBackward(dStream, dNormed, saved.attentionInput, layer.attentionNorm);
   }
 
-  private activations(pass: Pass, layer: Layer, index: number): Activations {
+  private activations(pass: Omit<Pass, 'ids' | 'stream'>, layer: Layer, index: number): Activations {
     const { shape, workspace } = this;
     const { tokens, rope } = pass;
-    const kept = (name: string, cols: number): Matrix =>
-      workspace.matrix(`${name} ${pass.training ? index : 0}`, tokens.rows, cols);
+    const kept = (name: string, cols: number, isOwn = pass.kept === 'all'): Matrix =>
+      workspace.matrix(`${name} ${isOwn ? index : 0}`, tokens.rows, cols);
     return {
-      attentionInput: kept('attentionInput', shape.width),
+      attentionInput: kept('attentionInput', shape.width, pass.kept !== 'none'),
       attentionNormed: kept('attentionNormed', shape.width),
       heads: {
         ...shape,

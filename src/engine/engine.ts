@@ -5,6 +5,7 @@ import type { DecoderConfig } from './config';
 import { Decoder } from './decoder';
 import type { Distribution } from './head';
 import { attachAdapter, type Adapter } from './lora';
+import type { MemoryPlan } from './memoryPlan';
 import { sample, type Completion, type SampleRequest, type Sampling } from './sampler';
 import { forwardBackward, score, type Loss, type Sequence } from './scorer';
 import type { TensorSource } from './tensors';
@@ -17,6 +18,7 @@ import { copyWeights, loadWeights, releaseWeights, trainable, type Weights } fro
 export class Engine {
   budget: Budget;
   private readonly decoder: Decoder;
+  private plan?: MemoryPlan;
   private queue: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -40,6 +42,18 @@ export class Engine {
   /** The model's own distribution: temperature 1, over every row of its head. */
   get plain(): Distribution {
     return { temperature: 1, support: this.config.vocabulary };
+  }
+
+  /** Keeps to a plan from now on, and takes its memory now, so that a device with too little says so at once. */
+  follow(plan: MemoryPlan): Promise<void> {
+    return this.inTurn(async () => {
+      if (JSON.stringify(plan) === JSON.stringify(this.plan)) return;
+      const { budget, passRows } = plan;
+      this.plan = undefined;
+      this.decoder.release();
+      this.decoder.reserve(this.base, passRows, budget.cacheSlots, budget.recompute ? 'inputs' : 'all');
+      [this.plan, this.budget] = [plan, budget];
+    });
   }
 
   fullCopy(): Weights {
@@ -78,7 +92,7 @@ export class Engine {
   /** Frees the base weights and the workspace. Other sets of weights are freed with `releaseWeights`. */
   release(): void {
     releaseWeights(this.backend, this.base);
-    this.decoder.workspace.release();
+    this.decoder.release();
   }
 
   /** The verbs share one workspace, so they run one at a time. */

@@ -2,10 +2,12 @@
  * From the stream to tokens. The softmax is folded one tile of logits at a time, so tokens × vocabulary logits
  * never exist. Sampling, scoring and training all come through here, and so see the same distribution.
  */
+import type { Allowed } from '../trace/records';
 import { range } from '../trace/statistics';
 import { SOFTMAX, SOFTMAX_WIDTH, type Choice, type LogitChunk } from './backend';
 import { VOCABULARY_CHUNK } from './config';
 import type { Decoder } from './decoder';
+import { Masks } from './masks';
 import { sliceColumns, sliceRows, type Matrix } from './matrix';
 import type { Parameter, Weights } from './weights';
 
@@ -22,7 +24,7 @@ export interface Prediction {
   entropy: number;
 }
 
-const TILE_ROWS = 256;
+export const TILE_ROWS = 256;
 
 export function chunkCount({ support }: Distribution): number {
   return Math.ceil(support / VOCABULARY_CHUNK);
@@ -31,6 +33,7 @@ export function chunkCount({ support }: Distribution): number {
 export class Head {
   private readonly normed: Matrix;
   private readonly softmax: Matrix;
+  private readonly masks?: Masks;
 
   /** `selected` is [predictions, width]: the rows of the stream from which a next token is predicted. */
   constructor(
@@ -38,7 +41,9 @@ export class Head {
     private readonly weights: Weights,
     private readonly selected: Matrix,
     private readonly distribution: Distribution,
+    allowed: readonly Allowed[],
   ) {
+    if (allowed.some(Boolean)) this.masks = new Masks(decoder.workspace, allowed, chunkCount(distribution));
     this.normed = decoder.workspace.matrix('headNormed', selected.rows, selected.cols);
     this.softmax = decoder.workspace.matrix('softmax', selected.rows, SOFTMAX_WIDTH);
   }
@@ -97,9 +102,12 @@ export class Head {
       const rows = Math.min(TILE_ROWS, this.selected.rows - firstRow);
       const rowsOf = (matrix: Matrix): Matrix => sliceRows(matrix, firstRow, rows);
       for (let firstId = 0; firstId < support; firstId += VOCABULARY_CHUNK) {
+        // A chunk with no allowed token adds exactly nothing. The first is always folded, since it starts the softmax.
+        if (firstId > 0 && this.masks?.rulesOut(firstRow, rows, firstId)) continue;
         const chunk = this.weights.head[firstId / VOCABULARY_CHUNK];
         const logits = workspace.matrix('logits', rows, chunk.matrix.rows);
         backend.matmul({ out: logits, a: rowsOf(this.normed), b: chunk.matrix, form: 'NT' });
+        if (this.masks) backend.maskLogits(logits, this.masks.bits, rowsOf(this.masks.index), firstId);
         const count = Math.min(VOCABULARY_CHUNK, support - firstId);
         const inverseTemperature = 1 / (temperature || 1);
         visit({ logits, softmax: rowsOf(this.softmax), firstId, count, inverseTemperature }, rowsOf, chunk);

@@ -15,17 +15,34 @@ export interface Adapter {
   scales: Map<string, number>;
 }
 
-const moduleOf = (piece: Piece): string => piece.name.replace(/\.weight$/, '');
+export const moduleOf = (piece: Piece): string => piece.name.replace(/\.weight$/, '');
 
-function projections(config: DecoderConfig): Piece[] {
+export function projections(config: DecoderConfig): Piece[] {
   return decoderPlan(config).layers.flatMap((layer) => LINEARS.flatMap((name) => layer[name].weight.pieces));
 }
 
-/** An adapter on every projection. B starts at zero, so at first it changes nothing. */
-export function freshAdapter(config: DecoderConfig, rank: number, alpha: number, key: RandomKey): Adapter {
+/** The rank and the scale of each module that an adapter changes. It is all of an adapter but its values. */
+export type AdapterShape = Record<string, { rank: number; scale: number }>;
+
+export function shapeOf(adapter: Adapter): AdapterShape {
+  return Object.fromEntries(
+    [...adapter.scales].map(([module, scale]) => [module, { rank: rankOf(adapter, module), scale }]),
+  );
+}
+
+export function onEveryProjection(config: DecoderConfig, rank: number, alpha: number): AdapterShape {
+  return Object.fromEntries(
+    projections(config).map((piece) => [moduleOf(piece), { rank, scale: alpha / rank }]),
+  );
+}
+
+/** B starts at zero, so at first it changes nothing. */
+export function freshAdapter(config: DecoderConfig, shape: AdapterShape, key: RandomKey): Adapter {
   const adapter: Adapter = { tensors: new Map(), scales: new Map() };
   for (const piece of projections(config)) {
     const module = moduleOf(piece);
+    if (!shape[module]) continue;
+    const { rank, scale } = shape[module];
     const [outputs, inputs] = piece.shape;
     const random = new Random([...key, module]);
     const a = new Float32Array(rank * inputs).map(() => (2 * random.uniform() - 1) / Math.sqrt(inputs));
@@ -34,12 +51,12 @@ export function freshAdapter(config: DecoderConfig, rank: number, alpha: number,
       shape: [outputs, rank],
       data: new Float32Array(outputs * rank),
     });
-    adapter.scales.set(module, alpha / rank);
+    adapter.scales.set(module, scale);
   }
   return adapter;
 }
 
-function rankOf(adapter: Adapter, module: string): number {
+export function rankOf(adapter: Adapter, module: string): number {
   return adapter.tensors.get(`${module}.lora_A.weight`)?.shape[0] ?? 1;
 }
 

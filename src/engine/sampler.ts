@@ -1,15 +1,20 @@
 import { Random, type RandomKey } from '../trace/random';
+import type { Allowed } from '../trace/records';
 import { checkFinite, checkIds, type Budget } from './budget';
 import type { Decoder } from './decoder';
 import { chunkCount, Head, type Distribution } from './head';
 import { pack, TokenRows, type Pack } from './packing';
 import type { Weights } from './weights';
 
+/** What may follow the tokens that a reply has so far. */
+export type Guide = (reply: readonly number[]) => Allowed;
+
 export interface SampleRequest {
   prompt: readonly number[];
   maxTokens: number;
   /** The reply depends on this key and not on what else is in the batch. */
   key: RandomKey;
+  guide?: Guide;
 }
 
 export interface Sampling extends Distribution {
@@ -21,6 +26,8 @@ export interface Completion {
   ids: number[];
   logprobs: number[];
   entropies: number[];
+  /** For each token, when there was a guide. */
+  allowed?: Allowed[];
   stopReason: 'stop' | 'length';
 }
 
@@ -28,8 +35,11 @@ export interface Completion {
 function distinct(requests: readonly SampleRequest[], greedy: boolean): [SampleRequest[], number[]] {
   const unique: SampleRequest[] = [];
   const seen = new Map<string | number, number>();
+  const guides = [...new Set(requests.map(({ guide }) => guide))];
   const indices = requests.map((request, index) => {
-    const key = greedy ? `${request.maxTokens} ${request.prompt.join()}` : index;
+    const key = greedy
+      ? `${request.maxTokens} ${guides.indexOf(request.guide)} ${request.prompt.join()}`
+      : index;
     if (!seen.has(key)) seen.set(key, unique.push(request) - 1);
     return seen.get(key)!;
   });
@@ -48,10 +58,11 @@ export async function sample(
   const [requests, indices] = distinct(allRequests, greedy);
   for (const { prompt } of requests) checkIds(prompt, vocabulary, contextLength - 1);
 
-  const completions = requests.map((): Completion => ({
+  const completions = requests.map(({ guide }): Completion => ({
     ids: [],
     logprobs: [],
     entropies: [],
+    ...(guide && { allowed: [] }),
     stopReason: 'length',
   }));
   const randoms = requests.map(({ key }) => new Random(key));
@@ -70,7 +81,10 @@ export async function sample(
       const cues = new Float32Array(live.length * chunks).map((_, at) =>
         randoms[live[Math.floor(at / chunks)].seat.index].uniform(),
       );
-      const head = new Head(decoder, weights, selected, sampling);
+      const allowed = live.map(
+        ({ seat }) => requests[seat.index].guide?.(completions[seat.index].ids) ?? null,
+      );
+      const head = new Head(decoder, weights, selected, sampling, allowed);
       const predictions = await head.forward(greedy ? 'greedy' : 'sampled', cues);
 
       rows = new TokenRows(live.length);
@@ -81,6 +95,7 @@ export async function sample(
         const offset = completion.ids.push(id) - 1;
         completion.logprobs.push(logprob);
         completion.entropies.push(entropy);
+        completion.allowed?.push(allowed[index]);
         if (sampling.stopIds.includes(id)) completion.stopReason = 'stop';
         const finished = completion.stopReason === 'stop' || seat.start + offset === seat.end;
         return finished ? [] : [{ seat, row: rows.addToken(seat, offset, id) }];

@@ -4,7 +4,7 @@ import { range, sum } from '../trace/statistics';
 import type { Backend } from './backend';
 import type { DecoderConfig } from './config';
 import { Engine } from './engine';
-import { freshAdapter, type Adapter } from './lora';
+import { freshAdapter, onEveryProjection, type Adapter } from './lora';
 import { wholeSequence } from './scorer';
 import { sourceOf, type Tensors } from './tensors';
 import { gradientsOf, randomTensors, releaseWeights } from './weights';
@@ -68,7 +68,7 @@ export function createTrial(
 ): Trial {
   const random = new Random([seed, 'trial']);
   const tensors = randomTensors(config, [seed], 0.1);
-  const adapter = mode === 'lora' ? freshAdapter(config, 3, 6, [seed]) : undefined;
+  const adapter = mode === 'lora' ? freshAdapter(config, onEveryProjection(config, 3, 6), [seed]) : undefined;
   // Norms of exactly 1 and a B of 0 would hide mistakes.
   for (const { data } of [...tensors.values(), ...(adapter?.tensors.values() ?? [])]) {
     data.forEach((value, index) => (data[index] = value + 0.1 * random.normal()));

@@ -10,7 +10,13 @@ import type { CreditParameters, Estimator } from '../credit/estimator';
 import type { AdamW, StepOptions } from '../engine/adamw';
 import type { Sequence } from '../engine/scorer';
 import type { Weights } from '../engine/weights';
-import { sampledLogprobs, sampledPositions, trainedSessions, type Session } from '../trace/records';
+import {
+  allowedIds,
+  sampledLogprobs,
+  sampledPositions,
+  trainedSessions,
+  type Session,
+} from '../trace/records';
 import { mean, range } from '../trace/statistics';
 import { assignCredit, examine } from './assignment';
 import type { SiblingRule } from './gains';
@@ -49,10 +55,11 @@ export interface FlowGrpo {
   inspect: boolean;
 }
 
-/** Training uses the ids that were really seen and sampled, never the text encoded again. */
+/** Training uses the ids that were really seen and sampled, never the text encoded again, and the same masks. */
 export const sequenceOf = (session: Session): Sequence => ({
   ids: session.ids,
   targets: sampledPositions(session),
+  allowed: allowedIds(session),
 });
 
 export async function flowGrpoStep(method: FlowGrpo, step: number): Promise<StepReport> {

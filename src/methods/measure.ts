@@ -70,8 +70,8 @@ function stretchesOf({ task, key, rollouts }: Group, purpose: string): Stretch[]
         if (!cuts.has(said)) cuts.set(said, new Cut(task, script, [...key, purpose, rollout, index]));
         stretches.push({ path, cut: cuts.get(said)! });
       }
-      const { start, logprobs } = turns[turn].tokens!;
-      said += `${ids.slice(start, start + logprobs.length).join()};`;
+      const { tokens, text } = turns[turn];
+      said += JSON.stringify(tokens ? ids.slice(tokens.start, tokens.start + tokens.logprobs.length) : text);
     });
     return stretches;
   });

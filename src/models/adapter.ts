@@ -1,36 +1,101 @@
-/** Reads a LoRA adapter in PEFT's layout. */
+/** LoRA adapters in PEFT's layout, read and written. */
 import { z } from 'zod';
 import type { DecoderConfig } from '../engine/config';
-import { checkAdapter, type Adapter } from '../engine/lora';
+import { checkAdapter, shapeOf, type Adapter } from '../engine/lora';
 import { naming, Refusal } from '../trace/refusal';
-import { readJson, requireFile, type ModelFolder } from './folder';
-import { openSafetensors, readTensors } from './safetensors';
+import { jsonFile, readJson, requireFile, type ModelFolder, type OutputFile } from './folder';
+import { encodeSafetensors, openSafetensors, readTensors } from './safetensors';
+
+export const MAX_RANK = 1024;
+
+/** These ways of starting an adapter also change the base model, which the adapter's folder does not hold. */
+const CHANGES_THE_BASE = /^(pissa|olora|corda|loftq|lora_ga)/i;
 
 const adapterSchema = z.object({
   peft_type: z.literal('LORA', 'only LORA is supported').default('LORA'),
   lora_alpha: z.number().positive(),
+  alpha_pattern: z.record(z.string().max(200), z.number().positive()).nullish(),
   use_rslora: z.boolean().nullish(),
   use_dora: z.literal(false, 'DoRA is not supported').nullish(),
-  alpha_pattern: z.strictObject({}, 'an alpha for each module is not supported').nullish(),
+  alora_invocation_tokens: z.null('activated LoRA is not supported').optional(),
+  layer_replication: z.null('replicated layers are not supported').optional(),
+  init_lora_weights: z
+    .unknown()
+    .optional()
+    .refine(
+      (way) => !CHANGES_THE_BASE.test(String(way)),
+      'it changes the base model. Convert the adapter to plain LoRA in PEFT',
+    ),
 });
 
+const PREFIX = 'base_model.model.';
 const TENSOR_NAME = /^(?:base_model\.model\.)?(.+)\.(lora_[AB])\.weight$/;
 
+/** As in PEFT, a key is a regular expression for the end of a module's name, and the first that matches wins. */
+function alphaOf(module: string, { lora_alpha, alpha_pattern }: z.infer<typeof adapterSchema>): number {
+  const match = Object.entries(alpha_pattern ?? {}).find(([key]) => {
+    try {
+      return new RegExp(`^(.*\\.)?(${key})$`).test(module);
+    } catch {
+      throw new Refusal(`the key ${key} of alpha_pattern is not a regular expression.`);
+    }
+  });
+  return match?.[1] ?? lora_alpha;
+}
+
 export async function loadAdapter(folder: ModelFolder, model: DecoderConfig): Promise<Adapter> {
-  const config = await readJson(
-    await requireFile(folder, 'adapter_config.json', 'the LoRA settings'),
-    adapterSchema,
-  );
+  const configFile = await requireFile(folder, 'adapter_config.json', 'the LoRA settings');
+  const config = await readJson(configFile, adapterSchema);
   const file = await requireFile(folder, 'adapter_model.safetensors', 'the LoRA weights');
   const { tensors } = await openSafetensors(file);
-  const adapter: Adapter = { tensors: new Map(), scales: new Map() };
-  for (const [name, tensor] of await naming(file.path, () => readTensors(tensors))) {
+  const scales = new Map<string, number>();
+  for (const [name, { shape }] of tensors) {
     const [, module, half] = TENSOR_NAME.exec(name) ?? [];
     if (!module) throw new Refusal(`${file.path}: the tensor ${name} is not a LoRA matrix of a projection.`);
-    const rank = tensor.shape[half === 'lora_A' ? 0 : 1];
-    adapter.tensors.set(`${module}.${half}.weight`, tensor);
-    adapter.scales.set(module, config.lora_alpha / (config.use_rslora ? Math.sqrt(rank) : rank));
+    const rank = shape[half === 'lora_A' ? 0 : 1];
+    if (!(rank >= 1 && rank <= MAX_RANK))
+      throw new Refusal(`${file.path}: the tensor ${name} has rank ${rank}, and the limit is ${MAX_RANK}.`);
+    const alpha = await naming(configFile.path, () => alphaOf(module, config));
+    scales.set(module, alpha / (config.use_rslora ? Math.sqrt(rank) : rank));
   }
-  await naming(file.path, () => checkAdapter(model, adapter));
-  return adapter;
+  return naming(file.path, async () => {
+    const read = [...(await readTensors(tensors))];
+    const adapter = {
+      scales,
+      tensors: new Map(read.map(([name, tensor]) => [name.replace(PREFIX, ''), tensor])),
+    };
+    checkAdapter(model, adapter);
+    return adapter;
+  });
+}
+
+/** Whatever way a scale came about, rsLoRA included, it is written as the plain alpha that gives it. */
+export function adapterFiles(adapter: Adapter, baseName: string): OutputFile[] {
+  const modules = Object.entries(shapeOf(adapter)).map(([name, { rank, scale }]) => ({
+    name,
+    rank,
+    alpha: Number((scale * rank).toPrecision(12)),
+  }));
+  const [first] = modules;
+  const differing = (field: 'rank' | 'alpha'): Record<string, number> =>
+    Object.fromEntries(
+      modules.filter((each) => each[field] !== first[field]).map((each) => [each.name, each[field]]),
+    );
+  const config = {
+    peft_type: 'LORA',
+    task_type: 'CAUSAL_LM',
+    base_model_name_or_path: baseName,
+    r: first.rank,
+    lora_alpha: first.alpha,
+    rank_pattern: differing('rank'),
+    alpha_pattern: differing('alpha'),
+    target_modules: modules.map(({ name }) => name),
+    lora_dropout: 0,
+    bias: 'none',
+  };
+  const tensors = new Map([...adapter.tensors].map(([name, tensor]) => [PREFIX + name, tensor]));
+  return [
+    jsonFile('adapter_config.json', config),
+    { name: 'adapter_model.safetensors', content: () => encodeSafetensors(tensors) },
+  ];
 }

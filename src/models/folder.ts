@@ -15,6 +15,24 @@ export interface ModelFolder {
   open(name: string): Promise<ModelFile | undefined>;
 }
 
+/** A file to write. Its content is made only when it is asked for, and a piece at a time. */
+export interface OutputFile {
+  name: string;
+  content(): Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+}
+
+export function textFile(name: string, text: string): OutputFile {
+  return { name, content: () => [new TextEncoder().encode(text)] };
+}
+
+export function jsonFile(name: string, value: unknown): OutputFile {
+  return textFile(name, `${JSON.stringify(value, null, 2)}\n`);
+}
+
+export function inFolder(folder: string, files: OutputFile[]): OutputFile[] {
+  return files.map((file) => ({ ...file, name: `${folder}/${file.name}` }));
+}
+
 /** Far above any real config or tokenizer, and below what would exhaust a tab. */
 const MAX_TEXT_BYTES = 128 * 2 ** 20;
 
@@ -23,6 +41,26 @@ export function fileOf(path: string, bytes: Uint8Array): ModelFile {
     path,
     size: bytes.length,
     read: async (offset, length) => bytes.subarray(offset, offset + length),
+  };
+}
+
+export function blobFile(path: string, blob: Blob): ModelFile {
+  async function read(offset: number, length: number): Promise<Uint8Array> {
+    try {
+      return new Uint8Array(await blob.slice(offset, offset + length).arrayBuffer());
+    } catch {
+      throw new Refusal(
+        `${path}: it can no longer be read. It may have been moved, changed or cleared. Choose it again.`,
+      );
+    }
+  }
+  return { path, size: blob.size, read };
+}
+
+export function blobFolder(path: string, files: Record<string, Blob>): ModelFolder {
+  return {
+    path,
+    open: async (name) => (Object.hasOwn(files, name) ? blobFile(`${path}/${name}`, files[name]) : undefined),
   };
 }
 

@@ -5,13 +5,14 @@ import type { TensorSource } from '../engine/tensors';
 import { storedTypes } from '../engine/weights';
 import { naming, Refusal } from '../trace/refusal';
 import { decoderConfig } from './config';
-import { readJson, requireFile, type ModelFolder } from './folder';
+import { readJson, requireFile, type ModelFile, type ModelFolder } from './folder';
 import { openSafetensors, storedSource, type StoredTensor } from './safetensors';
 import { loadTokenizer, type Tokenizer } from './tokenizer';
 
 /** A checked model folder. Its weights stay in their files until an engine loads them. */
 export interface Model {
   path: string;
+  folder: ModelFolder;
   config: DecoderConfig;
   tokenizer: Tokenizer;
   /** Any of these ends a reply. */
@@ -25,6 +26,18 @@ export interface Model {
   weights: TensorSource;
 }
 
+/** Every file of a folder that is read, apart from the weights. */
+export const MODEL_TEXTS = [
+  'config.json',
+  'generation_config.json',
+  'tokenizer.json',
+  'tokenizer_config.json',
+  'chat_template.jinja',
+];
+
+/** A chance to refuse a model by its config, before its weights are downloaded. */
+export type Vet = (config: DecoderConfig) => void;
+
 /** Stop ids are all that is taken from `generation_config.json`. Its penalties and top-k would bias training. */
 const stopSchema = z.looseObject({ eos_token_id: z.union([z.number(), z.array(z.number())]).nullish() });
 const indexSchema = z.object({
@@ -33,6 +46,10 @@ const indexSchema = z.object({
     z.string().regex(/^[^/\\]+$/, 'a shard must be a file in the same folder'),
   ),
 });
+
+export async function shardsIn(index: ModelFile): Promise<string[]> {
+  return [...new Set(Object.values((await readJson(index, indexSchema)).weight_map))];
+}
 
 async function openWeights(
   folder: ModelFolder,
@@ -43,17 +60,18 @@ async function openWeights(
   if (!index)
     throw new Refusal(`${folder.path}: model.safetensors is missing. Only safetensors weights are read.`);
   const tensors = new Map<string, StoredTensor>();
-  for (const name of new Set(Object.values((await readJson(index, indexSchema)).weight_map))) {
+  for (const name of await shardsIn(index)) {
     const shard = await openSafetensors(await requireFile(folder, name, 'a shard of the weights'));
     shard.tensors.forEach((tensor, key) => tensors.set(key, tensor));
   }
   return { path: index.path, tensors };
 }
 
-export async function openModel(folder: ModelFolder): Promise<Model> {
+export async function openModel(folder: ModelFolder, vet?: Vet): Promise<Model> {
   const configFile = await requireFile(folder, 'config.json', "the model's architecture");
   const json = await readJson(configFile, stopSchema);
   const config = decoderConfig(configFile.path, json);
+  await naming(folder.path, () => vet?.(config));
   const tokenizer = await loadTokenizer(folder);
   const generationFile = await folder.open('generation_config.json');
   const generation = generationFile && (await readJson(generationFile, stopSchema));
@@ -67,6 +85,7 @@ export async function openModel(folder: ModelFolder): Promise<Model> {
   const isPocket = json.tessera_prompts === 'terse';
   return {
     path: folder.path,
+    folder,
     config,
     tokenizer,
     stopIds: [...new Set(stopIds)],

@@ -26,6 +26,7 @@ export interface StoredTensor {
   shape: number[];
   /** From the start of the file. */
   offset: number;
+  bytes: number;
 }
 
 export interface Safetensors {
@@ -54,18 +55,22 @@ export async function openSafetensors(file: ModelFile): Promise<Safetensors> {
   const { __metadata__: metadata, ...rest } = parseJson(place, text, headerSchema);
   const tensors = new Map<string, StoredTensor>();
   let needed = dataStart;
+  let claimed = 0;
   for (const [name, { dtype, shape, data_offsets }] of Object.entries(conform(place, rest, entriesSchema))) {
     const [begin, end] = data_offsets;
     const type = FLOAT_TYPES.get(dtype);
-    if (type && end - begin !== elementsOf(shape) * BYTES[type]) {
+    if (end < begin || (type && end - begin !== elementsOf(shape) * BYTES[type])) {
       throw new Refusal(
         `${place}: the tensor ${name} has ${end - begin} bytes, which does not fit its shape.`,
       );
     }
     needed = Math.max(needed, dataStart + end);
-    tensors.set(name, { file, dtype, shape, offset: dataStart + begin });
+    claimed += end - begin;
+    tensors.set(name, { file, dtype, shape, offset: dataStart + begin, bytes: end - begin });
   }
   if (needed > file.size) throw cutShort(file, needed);
+  if (claimed > file.size)
+    throw new Refusal(`${place}: its tensors overlap, and claim more bytes than the file has.`);
   return { tensors, metadata: metadata ?? {} };
 }
 
@@ -100,20 +105,46 @@ export async function readTensors(stored: Map<string, StoredTensor>): Promise<Te
   return tensors;
 }
 
-/** The parts of a file of f32 tensors, to be written one after another. */
-export function encodeSafetensors(
-  tensors: Tensors,
+/** The tensors whose names start with `prefix`, without it. */
+export function withPrefix<T>(tensors: Map<string, T>, prefix: string): Map<string, T> {
+  return new Map(
+    [...tensors].flatMap(([name, tensor]) =>
+      name.startsWith(prefix) ? [[name.slice(prefix.length), tensor]] : [],
+    ),
+  );
+}
+
+/** For tensors that will follow it in this order. */
+export function safetensorsHeader(
+  tensors: { name: string; shape: number[]; dtype: 'F32' | 'U8' }[],
   metadata: Record<string, string> = { format: 'pt' },
-): Uint8Array[] {
+): Uint8Array {
   const header: Record<string, unknown> = { __metadata__: metadata };
   let offset = 0;
-  const parts = [...tensors].map(([name, { shape, data }]) => {
-    header[name] = { dtype: 'F32', shape, data_offsets: [offset, (offset += data.byteLength)] };
-    return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-  });
+  for (const { name, shape, dtype } of tensors)
+    header[name] = {
+      dtype,
+      shape,
+      data_offsets: [offset, (offset += elementsOf(shape) * (dtype === 'F32' ? 4 : 1))],
+    };
   const json = new TextEncoder().encode(JSON.stringify(header));
   const head = new Uint8Array(8 + roundUp(json.length, 8)).fill(' '.charCodeAt(0));
   new DataView(head.buffer).setBigUint64(0, BigInt(head.length - 8), true);
   head.set(json, 8);
-  return [head, ...parts];
+  return head;
+}
+
+export type WrittenTensors = Map<string, { shape: number[]; data: Float32Array | Uint8Array }>;
+
+export const bytesIn = (data: ArrayBufferView): Uint8Array =>
+  new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+
+/** The parts of a file, to be written one after another. Tensors of bytes should come last, so that floats are aligned. */
+export function encodeSafetensors(tensors: WrittenTensors, metadata?: Record<string, string>): Uint8Array[] {
+  const entries = [...tensors].map(([name, { shape, data }]) => ({
+    name,
+    shape,
+    dtype: data instanceof Uint8Array ? ('U8' as const) : ('F32' as const),
+  }));
+  return [safetensorsHeader(entries, metadata), ...[...tensors.values()].map(({ data }) => bytesIn(data))];
 }

@@ -36,6 +36,8 @@ export class Tokenizer {
   /** One more than the highest id that stands for a token. */
   readonly size: number;
   readonly endId?: number;
+  /** The token that ends a thought, in a model whose template can turn thinking on and off. */
+  readonly thoughtEnd?: number;
   private readonly controlTokens: string[];
   private template?: Template;
 
@@ -49,6 +51,11 @@ export class Tokenizer {
       special ? content : [],
     );
     this.endId = settings.eos_token ? encoder.token_to_id(settings.eos_token) : undefined;
+    if (chatTemplate?.source.includes('enable_thinking')) this.thoughtEnd = encoder.token_to_id('</think>');
+  }
+
+  get hasChatTemplate(): boolean {
+    return this.chatTemplate !== undefined;
   }
 
   /** As `transformers` encodes it, with any opening token that the tokenizer adds. */
@@ -70,8 +77,11 @@ export class Tokenizer {
    * A conversation in the model's chat template, ready for its reply. With no template, the plain text.
    * A message that spells out a control token is read as those characters, so it cannot end a turn.
    */
-  chatPrompt(messages: Message[]): { text: string; ids: number[] } {
-    const text = this.render(messages.map(({ role, content }) => ({ role, content: this.defuse(content) })));
+  chatPrompt(messages: Message[], thinking = false): { text: string; ids: number[] } {
+    const text = this.render(
+      messages.map(({ role, content }) => ({ role, content: this.defuse(content) })),
+      thinking,
+    );
     // A template writes the opening token itself.
     return this.encodeParts(text, !this.chatTemplate);
   }
@@ -80,12 +90,15 @@ export class Tokenizer {
    * What follows a reply when the user says `content` next: the end of that reply, the message, and the opening of
    * the next. Earlier turns are never rendered again, since some templates would rewrite them.
    */
-  chatContinuation(content: string): { text: string; ids: number[] } {
-    const text = this.render([
-      { role: 'user', content: '?' },
-      { role: 'assistant', content: EARLIER_REPLY },
-      { role: 'user', content: this.defuse(content) },
-    ]);
+  chatContinuation(content: string, thinking = false): { text: string; ids: number[] } {
+    const text = this.render(
+      [
+        { role: 'user', content: '?' },
+        { role: 'assistant', content: EARLIER_REPLY },
+        { role: 'user', content: this.defuse(content) },
+      ],
+      thinking,
+    );
     return this.encodeParts(text.slice(text.indexOf(EARLIER_REPLY) + EARLIER_REPLY.length), false);
   }
 
@@ -109,14 +122,14 @@ export class Tokenizer {
     return { text: parts.join(''), ids };
   }
 
-  private render(messages: Message[]): string {
+  private render(messages: Message[], thinking: boolean): string {
     if (!this.chatTemplate) return messages.map(({ content }) => `${content}\n`).join('\n');
     try {
       this.template ??= new Template(this.chatTemplate.source);
       return this.template.render({
         messages,
         add_generation_prompt: true,
-        enable_thinking: false,
+        enable_thinking: thinking,
         // Llama 3's template would write today's date, and a seed would give another run tomorrow.
         date_string: '26 Jul 2024',
         bos_token: this.settings.bos_token ?? '',

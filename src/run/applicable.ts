@@ -5,12 +5,15 @@ import type { SettingKey } from './settings';
 import type { RunSpec } from './spec';
 
 /** Whether a run reads a setting at all. The page shows only those that it does. */
-export function appliesTo(key: SettingKey, { recipe, settings }: RunSpec): boolean {
+export function appliesTo(key: SettingKey, { recipe, settings, adapter }: RunSpec, isPocket = true): boolean {
   const { needs, parameters = [] } = ESTIMATORS[settings['credit.estimator']];
   if (Object.hasOwn(DEFAULT_PARAMETERS, key.replace('credit.', '')))
     return parameters.some((name) => key === `credit.${name}`);
   const conditions: Partial<Record<SettingKey, boolean>> = {
-    'rollout.maxTurns': RECIPES[recipe].usesTools,
+    'rollout.maxTurns': !RECIPES[recipe].isSingleTurn,
+    'rollout.constrained': !isPocket,
+    'rollout.thinking': !isPocket,
+    'rollout.thinkingTokens': settings['rollout.thinking'],
     'rollout.subagentTurns': recipe === 'mosaic-fork',
     'rollout.contextTokens': recipe === 'mosaic-compact',
     'rollout.summaryTokens': recipe === 'mosaic-compact',
@@ -18,8 +21,8 @@ export function appliesTo(key: SettingKey, { recipe, settings }: RunSpec): boole
     'credit.siblings': recipe === 'mosaic-fork',
     'credit.samples': needs === 'effect',
     'train.teacherSteps': settings['train.method'] === 'supervised',
-    'train.loraRank': settings['train.mode'] === 'lora',
-    'train.loraAlpha': settings['train.mode'] === 'lora',
+    'train.loraRank': settings['train.mode'] === 'lora' && !adapter,
+    'train.loraAlpha': settings['train.mode'] === 'lora' && !adapter,
   };
   return conditions[key] ?? true;
 }

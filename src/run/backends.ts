@@ -2,7 +2,7 @@
 import type { Backend, BackendName } from '../engine/backend';
 import type { DecoderConfig } from '../engine/config';
 import { Engine } from '../engine/engine';
-import { allPlans, decoderPlan } from '../engine/layout';
+import { matrixSizes } from '../engine/memoryPlan';
 import { sourceOf } from '../engine/tensors';
 import { agrees, createTrial, disagreement, engineOutcome, TRIAL_CONFIGS } from '../engine/trial';
 import { createWasmBackend } from '../engine/wasm/backend';
@@ -30,6 +30,8 @@ export interface Platform {
   findGpu(insist: boolean): Promise<FoundGpu | undefined>;
   /** What to do about having no adapter. */
   gpuHint: string;
+  /** How long one submit may keep the GPU busy, when that should be less than usual. */
+  submitMs?: number;
 }
 
 export interface ChosenBackend {
@@ -78,7 +80,7 @@ async function whyWasmIsFaster(
   wasm: Backend,
   config: DecoderConfig,
 ): Promise<string | undefined> {
-  if (sum(allPlans(decoderPlan(config)).map(({ rows, cols }) => rows * cols)) > SMALL_MODEL) return undefined;
+  if (sum(matrixSizes(config)) > SMALL_MODEL) return undefined;
   const ratio = (await samplingMs(webGpu, config)) / (await samplingMs(wasm, config));
   return ratio > CLEAR_WIN ? `for a model this small Wasm timed ${ratio.toFixed(1)}× as fast` : undefined;
 }
@@ -97,7 +99,7 @@ export async function chooseBackend(
   if (!gpu) return { backend: await openWasm(), reason: 'WebGPU has no adapter here.' };
   if (gpu.software && insist) {
     return {
-      backend: await createWebGpuBackend(await gpu.requestAdapter()),
+      backend: await createWebGpuBackend(await gpu.requestAdapter(), undefined, platform.submitMs),
       reason: 'You chose it. This adapter is software, and slow.',
     };
   }
@@ -111,7 +113,7 @@ export async function chooseBackend(
   let webGpu: Backend | undefined;
   let objection: string | undefined;
   try {
-    webGpu = await createWebGpuBackend(await gpu.requestAdapter());
+    webGpu = await createWebGpuBackend(await gpu.requestAdapter(), undefined, platform.submitMs);
     objection =
       (await faultOf(webGpu, wasm)) ?? (insist ? undefined : await whyWasmIsFaster(webGpu, wasm, config));
   } catch (error) {

@@ -20,11 +20,11 @@ export interface Arm<Run extends ComparedRun = ComparedRun> {
 }
 
 /** They decide how much of a run there is to see, and not what it does. */
-const INCIDENTAL: SettingKey[] = ['seed', 'steps', 'eval.every'];
+const INCIDENTAL: SettingKey[] = ['seed', 'steps', 'eval.every', 'train.memoryGB'];
 
 /** A setting that changed reads "0.001, then 0.003 from step 20". */
 function describe({
-  spec: { recipe, settings, questions },
+  spec: { recipe, settings, questions, server, adapter },
   model = 'Pocket',
   curves,
 }: ComparedRun): Record<string, string> {
@@ -37,7 +37,16 @@ function describe({
   const tasks = questions
     ? `${questions.length} from a file, opening "${questions[0].question}"`
     : 'built in';
-  return { Recipe: recipe, Model: model, Tasks: tasks, ...Object.fromEntries(described) };
+  const served = server ? `${server.model} as ${server.roles.join(', ')}` : 'none';
+  const start = adapter ? 'an imported adapter' : 'the model';
+  return {
+    Recipe: recipe,
+    Model: model,
+    Tasks: tasks,
+    Server: served,
+    Start: start,
+    ...Object.fromEntries(described),
+  };
 }
 
 const lastStepOf = ({ curves }: ComparedRun): number => curves.evaluations.at(-1)?.step ?? 0;

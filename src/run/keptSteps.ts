@@ -1,10 +1,15 @@
-/** The weights that past steps were sampled with, so that their rollouts can be measured and edited later. */
+/** Past steps: their traces, and the weights that sampled them, so that their rollouts can be measured and edited later. */
 import type { Agent } from '../agents/rollouts';
 import { sourceOf, type Tensors } from '../engine/tensors';
 import { download, upload } from '../engine/transfer';
 import { releaseWeights, type Weights } from '../engine/weights';
+import type { StepReport } from '../methods/report';
 import { Refusal } from '../trace/refusal';
 import { sum } from '../trace/statistics';
+import { agentSettings } from './method';
+import { freshPolicy, type Run } from './run';
+import type { Settings } from './settings';
+import { encodeTrace } from './traces';
 
 export const KEPT_BYTES = 256 * 2 ** 20;
 
@@ -32,38 +37,69 @@ export function thinned<T extends KeptStep>(steps: readonly T[], budget: number)
   return kept;
 }
 
-/** An agent as it was at one moment, with its trained weights copied off the device. */
-export interface Snapshot {
-  agent: Agent;
-  tensors: Tensors;
+export interface PastStep {
+  step: number;
+  pinned: boolean;
+  /** Those that it was sampled with. */
+  settings: Settings;
+  /** From `encodeTrace`. */
+  trace: Uint8Array;
+  /** The trained weights. A run file has them for only some steps. */
+  tensors?: Tensors;
 }
 
-export async function snapshotOf(agent: Agent): Promise<Snapshot> {
-  return { agent: { ...agent }, tensors: await download(agent.engine.backend, agent.policy.own) };
+/** The page holds each kept trace unpacked, at about this many times its size. */
+const UNPACKED = 16;
+
+function sized(past: PastStep): PastStep & KeptStep {
+  const weights = sum([...(past.tensors?.values() ?? [])].map(({ data }) => data.byteLength));
+  return { ...past, bytes: UNPACKED * past.trace.length + weights };
 }
 
 export class KeptSteps {
-  private kept: (KeptStep & Snapshot)[] = [];
+  private kept: (PastStep & KeptStep)[];
   /** One spare set of weights, which holds whichever step was last asked for. */
   private spare?: { weights: Weights; step?: number };
 
   constructor(
-    private readonly freshWeights: () => Promise<Weights>,
+    private readonly run: Run,
+    earlier: PastStep[] = [],
     private readonly budget = KEPT_BYTES,
-  ) {}
+  ) {
+    this.kept = earlier.map(sized);
+  }
 
   get steps(): number[] {
     return this.kept.map(({ step }) => step);
   }
 
-  /** `traceBytes` is what the caller holds for the step, and drops when it is no longer in `steps`. */
-  keep(step: number, snapshot: Snapshot, traceBytes: number): void {
-    const bytes = traceBytes + sum([...snapshot.tensors.values()].map(({ data }) => data.byteLength));
-    this.kept = thinned([...this.kept, { ...snapshot, step, bytes, pinned: false }], this.budget);
+  /** What a run file holds: every trace, and the weights of the newest step and of pinned ones. */
+  get toSave(): PastStep[] {
+    return this.kept.map((past) =>
+      past.pinned || past === this.kept.at(-1) ? past : { ...past, tensors: undefined },
+    );
+  }
+
+  /** Keeps the step that `take` takes, or previews. */
+  async record(take: () => Promise<StepReport>): Promise<StepReport> {
+    const { engine, policy } = this.run.sampler;
+    const tensors = await download(engine.backend, policy.own);
+    const report = await take();
+    const { settings } = this.run.spec;
+    const past = {
+      step: report.metrics.step,
+      pinned: false,
+      settings,
+      trace: await encodeTrace(report),
+      tensors,
+    };
+    this.kept = thinned([...this.kept, sized(past)], this.budget);
+    return report;
   }
 
   pin(step: number, pinned: boolean): void {
-    const entry = this.entryAt(step);
+    const entry = this.kept.find((each) => each.step === step);
+    if (!entry) throw new Refusal(`step ${step} is no longer kept.`);
     const others = this.kept.filter((each) => each.pinned && each !== entry);
     if (pinned && sum([entry, ...others].map(({ bytes }) => bytes)) > this.budget / 2) {
       throw new Refusal(
@@ -75,25 +111,26 @@ export class KeptSteps {
 
   /** The agent that sampled a step. It is good until the next call. */
   async agentAt(step: number): Promise<Agent> {
-    const { agent, tensors } = this.entryAt(step);
-    const spare = (this.spare ??= { weights: await this.freshWeights() });
+    const { settings, tensors } = this.kept.find((each) => each.step === step) ?? {};
+    if (!settings || !tensors) {
+      throw new Refusal(
+        `the weights of step ${step} are no longer kept. A saved run has those of its newest step and of pinned ones.`,
+      );
+    }
+    const { sampler, spec } = this.run;
+    const spare = (this.spare ??= { weights: await freshPolicy(sampler.engine, spec) });
     if (spare.step !== step) {
+      spare.step = undefined;
       for (const parameter of spare.weights.own)
-        await upload(agent.engine.backend, parameter, sourceOf(tensors));
+        await upload(sampler.engine.backend, parameter, sourceOf(tensors));
       spare.step = step;
     }
-    return { ...agent, policy: spare.weights };
+    return { ...sampler, ...agentSettings(settings), policy: spare.weights };
   }
 
   release(): void {
-    if (this.spare) releaseWeights(this.kept[0].agent.engine.backend, this.spare.weights);
+    if (this.spare) releaseWeights(this.run.agent.engine.backend, this.spare.weights);
     this.spare = undefined;
     this.kept = [];
-  }
-
-  private entryAt(step: number): KeptStep & Snapshot {
-    const entry = this.kept.find((each) => each.step === step);
-    if (!entry) throw new Refusal(`the weights of step ${step} are no longer kept. Pin a step to keep it.`);
-    return entry;
   }
 }

@@ -1,5 +1,6 @@
 /** From a run's settings to what the agent, the estimator and the training step read. */
 import type { Agent } from '../agents/rollouts';
+import type { Manner } from '../agents/voice';
 import type { Limits } from '../agents/workflow';
 import type { CreditParameters } from '../credit/estimator';
 import { ESTIMATORS } from '../credit/estimators';
@@ -11,7 +12,7 @@ import type { RunSpec } from './spec';
 
 export type Learner = Pick<FlowGrpo, 'agent' | 'optimiser'>;
 
-export function agentSettings(settings: Settings): Limits & Pick<Agent, 'temperature'> {
+export function agentSettings(settings: Settings): Limits & Manner & Pick<Agent, 'temperature'> {
   return {
     temperature: settings['rollout.temperature'],
     maxTokens: settings['rollout.maxTokens'],
@@ -19,6 +20,8 @@ export function agentSettings(settings: Settings): Limits & Pick<Agent, 'tempera
     subagentTurns: settings['rollout.subagentTurns'],
     contextTokens: settings['rollout.contextTokens'],
     summaryTokens: settings['rollout.summaryTokens'],
+    constrained: settings['rollout.constrained'],
+    thinkingTokens: settings['rollout.thinking'] ? settings['rollout.thinkingTokens'] : 0,
   };
 }
 
@@ -35,7 +38,7 @@ export function creditParameters(settings: Settings): CreditParameters {
 
 export function methodFor({ recipe, settings }: RunSpec, { agent, optimiser }: Learner): FlowGrpo {
   const estimator = ESTIMATORS[settings['credit.estimator']];
-  const { averaging, usesTools } = RECIPES[recipe];
+  const { averaging, isSingleTurn } = RECIPES[recipe];
   return {
     agent,
     optimiser,
@@ -44,7 +47,7 @@ export function methodFor({ recipe, settings }: RunSpec, { agent, optimiser }: L
     siblings: settings['credit.siblings'],
     samples: settings['credit.samples'],
     averaging: estimator.constantDivisor
-      ? overConstant(agent.maxTokens * (usesTools ? agent.maxTurns : 1))
+      ? overConstant(agent.maxTokens * (isSingleTurn ? 1 : agent.maxTurns))
       : averaging,
     seed: settings.seed,
     tasks: settings['rollout.tasks'],

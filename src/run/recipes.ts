@@ -3,12 +3,14 @@ import { compaction } from '../agents/compaction';
 import { forking } from '../agents/forking';
 import { monolith } from '../agents/monolith';
 import { singleTurn } from '../agents/singleTurn';
+import { toolChoice } from '../agents/toolChoice';
 import type { Workflow } from '../agents/workflow';
 import { DEFAULT_PARAMETERS } from '../credit/estimator';
 import { overRollout, overSessions, type Averaging } from '../methods/objective';
 import type { PocketName } from '../methods/pocket/family';
 import { Refusal } from '../trace/refusal';
 import { atlas } from '../worlds/atlas';
+import { enquiries } from '../worlds/enquiries';
 import { errands } from '../worlds/errands';
 import { gazette } from '../worlds/gazette';
 import { largest } from '../worlds/largest';
@@ -27,8 +29,9 @@ export interface Recipe extends RecipeCast {
   summary: string;
   averaging: Averaging;
   world(seed: number): World;
-  /** Whether the workflow calls tools over several turns. If not, a file of questions can stand in for its world. */
+  /** If it does not, a file of questions can stand in for its world. */
   usesTools: boolean;
+  isSingleTurn?: boolean;
   /** What differs from the defaults, on Pocket and on a pretrained model. */
   settings: Partial<Settings>;
   pretrained: Partial<Settings>;
@@ -36,19 +39,44 @@ export interface Recipe extends RecipeCast {
 
 const MOSAIC = { 'credit.estimator': 'mosaic', 'train.clipHigh': 0.28 } as const;
 
-export const RECIPES = {
+const TABLE = {
   grpo: {
     title: 'GRPO',
     summary:
-      'Pocket replies with one of the digits at random. Replies to the same question are compared, ' +
+      'The model is asked for the largest of four digits. Replies to the same question are compared, ' +
       'and those that beat their group become more likely.',
     workflow: singleTurn,
     pocket: 'pocket',
     averaging: overSessions,
     world: largest,
     usesTools: false,
+    isSingleTurn: true,
     settings: { 'rollout.tasks': 16, 'train.learningRate': 6e-4, 'eval.every': 2 },
     pretrained: {},
+  },
+  'tool-choice': {
+    title: 'Tool choice',
+    summary:
+      'The model names one of three sources, and what that source says is its answer. Each knows two of the six ' +
+      'relations, and nothing in the prompt says which.',
+    workflow: toolChoice,
+    pocket: 'pocket',
+    averaging: overSessions,
+    world: enquiries,
+    usesTools: true,
+    isSingleTurn: true,
+    settings: { steps: 30, 'eval.every': 2 },
+    // A model has a favourite among the names. Without the heat and the pull, it settles on one before it reads the question.
+    pretrained: {
+      steps: 40,
+      'rollout.tasks': 8,
+      'rollout.maxTokens': 8,
+      'rollout.temperature': 3,
+      'train.learningRate': 3e-4,
+      'train.kl': 0.1,
+      'eval.every': 10,
+      'eval.tasks': 96,
+    },
   },
   'flow-grpo': {
     title: 'AgentFlow',
@@ -96,7 +124,8 @@ export const RECIPES = {
   },
 } satisfies Record<string, Recipe>;
 
-export type RecipeName = keyof typeof RECIPES;
+export type RecipeName = keyof typeof TABLE;
+export const RECIPES: Record<RecipeName, Recipe> = TABLE;
 
 const DEFAULTS: Settings = {
   seed: 1,
@@ -110,6 +139,9 @@ const DEFAULTS: Settings = {
   'rollout.contextTokens': 40,
   'rollout.summaryTokens': 12,
   'rollout.context': 'roles',
+  'rollout.constrained': false,
+  'rollout.thinking': false,
+  'rollout.thinkingTokens': 128,
   'credit.estimator': 'broadcast',
   'credit.rho': DEFAULT_PARAMETERS.rho,
   'credit.lambda': DEFAULT_PARAMETERS.lambda,
@@ -132,6 +164,7 @@ const DEFAULTS: Settings = {
   'train.kl': 0.001,
   'train.maxGradientNorm': 1,
   'train.weightDecay': 0,
+  'train.memoryGB': 3,
   'eval.every': 5,
   'eval.tasks': 240,
 };
@@ -140,6 +173,7 @@ const DEFAULTS: Settings = {
 const PRETRAINED: Partial<Settings> = {
   'rollout.tasks': 4,
   'rollout.maxTokens': 24,
+  'rollout.constrained': true,
   'train.mode': 'lora',
   'train.learningRate': 1e-4,
   'eval.every': 20,

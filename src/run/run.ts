@@ -1,18 +1,21 @@
 import type { Agent } from '../agents/rollouts';
 import type { AdamW } from '../engine/adamw';
 import type { Engine } from '../engine/engine';
-import { freshAdapter } from '../engine/lora';
+import { freshAdapter, type Adapter } from '../engine/lora';
+import type { MemoryPlan } from '../engine/memoryPlan';
 import { releaseWeights, type Weights } from '../engine/weights';
 import { flowGrpoStep, type FlowGrpo } from '../methods/flowGrpo';
 import { imitationStep } from '../methods/imitation';
 import type { StepMetrics, StepReport } from '../methods/report';
 import type { Model } from '../models/model';
+import type { ChatServer } from '../models/server';
 import { Refusal } from '../trace/refusal';
 import { evaluate, type Evaluation } from './evaluation';
 import { agentSettings, methodFor, type Learner } from './method';
+import { adapterShapeOf, planRun } from './plan';
 import { castFor } from './recipes';
 import { FIXED_IN_A_RUN, type SettingKey, type Settings } from './settings';
-import { checkSpec, worldFor, type RunSpec } from './spec';
+import { checkManner, checkSpec, worldFor, type RunSpec } from './spec';
 
 export { worldFor, type RunSpec };
 
@@ -31,31 +34,58 @@ export interface Curves {
 }
 
 /** The trained weights as they are before the first step. */
-export async function freshPolicy(engine: Engine, settings: Settings): Promise<Weights> {
-  if (settings['train.mode'] === 'full') return engine.fullCopy();
-  const { seed, 'train.loraRank': rank, 'train.loraAlpha': alpha } = settings;
-  return engine.withAdapter(freshAdapter(engine.config, rank, alpha, [seed, 'lora']));
+export async function freshPolicy(engine: Engine, spec: RunSpec, imported?: Adapter): Promise<Weights> {
+  const shape = adapterShapeOf(spec, engine.config);
+  if (!shape) return engine.fullCopy();
+  return engine.withAdapter(imported ?? freshAdapter(engine.config, shape, [spec.settings.seed, 'lora']));
+}
+
+/** What a run is given besides its spec, and does not save. */
+export interface Provisions {
+  /** For a spec that has one. */
+  server?: ChatServer;
+  /** The adapter that the spec has the shape of. */
+  adapter?: Adapter;
+  /** How many more sets of trained weights to leave room for. */
+  spares?: number;
 }
 
 /** One training run. Play, Step, the command line and the tests all drive this. */
 export class Run {
   curves: Curves = { steps: [], evaluations: [], changes: [] };
+  private planned?: { settings: string; plan: MemoryPlan };
+  /** How many updates there had been when the step under way began. */
+  private updatesBefore?: number;
 
   private constructor(
     public spec: RunSpec,
     readonly agent: Agent,
     readonly optimiser: AdamW,
+    private readonly spares: number,
     /** The other planner, when the run is supervised. */
     readonly teacher?: Learner,
   ) {}
 
-  static async start(engine: Engine, model: Model, spec: RunSpec): Promise<Run> {
+  static async start(
+    engine: Engine,
+    model: Model,
+    spec: RunSpec,
+    { server, adapter, spares = 0 }: Provisions = {},
+  ): Promise<Run> {
     const { recipe, settings } = spec;
     const world = worldFor(spec, model);
     const { workflow } = castFor(recipe, settings);
+    if (spec.server && !server) {
+      const { model: name, roles } = spec.server;
+      throw new Refusal(
+        `this run has ${name} on a server as its ${roles.join(', ')}. Give that server's address.`,
+      );
+    }
+    const served = spec.server && { roles: spec.server.roles, server: server! };
+    await engine.follow(await planRun(model, spec, spares));
     async function learner(): Promise<Learner> {
-      const policy = await freshPolicy(engine, settings);
-      const agent = { engine, model, policy, world, workflow, ...agentSettings(settings) };
+      const policy = await freshPolicy(engine, spec, adapter);
+      const agent = { engine, model, policy, world, workflow, served, ...agentSettings(settings) };
       return { agent, optimiser: engine.optimiser(policy) };
     }
     const { agent, optimiser } = await learner();
@@ -63,6 +93,7 @@ export class Run {
       spec,
       agent,
       optimiser,
+      spares,
       settings['train.method'] === 'supervised' ? await learner() : undefined,
     );
   }
@@ -85,6 +116,20 @@ export class Run {
     );
   }
 
+  /** False once a step has failed after changing the weights. Such a run is at no step, and must not be saved. */
+  get isWhole(): boolean {
+    return !this.agent.engine.backend.isLost && (this.updatesBefore ?? this.updates) === this.updates;
+  }
+
+  /** Fits the engine to the settings as they are now, or refuses them. */
+  async plan(): Promise<MemoryPlan> {
+    const settings = JSON.stringify(this.spec.settings);
+    if (this.planned?.settings !== settings)
+      this.planned = { settings, plan: await planRun(this.agent.model, this.spec, this.spares) };
+    await this.agent.engine.follow(this.planned.plan);
+    return this.planned.plan;
+  }
+
   /** Goes on with other settings, and marks each change on the curves. */
   change(settings: Settings): void {
     const old = this.spec.settings;
@@ -92,6 +137,7 @@ export class Run {
     const fixed = keys.find((key) => FIXED_IN_A_RUN.includes(key));
     if (fixed) throw new Refusal(`it has ${fixed} ${old[fixed]}, which cannot change.`);
     checkSpec({ ...this.spec, settings });
+    checkManner(settings, this.agent.model);
 
     this.spec = { ...this.spec, settings };
     for (const agent of [this.agent, this.sampler]) Object.assign(agent, agentSettings(settings));
@@ -101,21 +147,26 @@ export class Run {
 
   /** With `inspect`, the report also has each session's gain, and each trained token's probability after the update. */
   async train(inspect = false): Promise<StepReport> {
+    await this.plan();
+    this.updatesBefore = this.updates;
     const report = await this.takeStep(this.step + 1, inspect);
+    this.updatesBefore = undefined;
     this.curves.steps.push(report.metrics);
     return report;
   }
 
   /** Real groups with their credit, from the weights as they are. It changes nothing. */
-  preview(): Promise<StepReport> {
+  async preview(tasks = this.spec.settings['rollout.tasks']): Promise<StepReport> {
+    await this.plan();
     return flowGrpoStep(
-      { ...methodFor(this.spec, this.teacher ?? this), updates: 0, inspect: true },
+      { ...methodFor(this.spec, this.teacher ?? this), tasks, updates: 0, inspect: true },
       this.step,
     );
   }
 
   async evaluate(): Promise<Evaluation> {
     const { seed, 'eval.tasks': count } = this.spec.settings;
+    await this.plan();
     const evaluation = await evaluate(this.agent, seed, count, this.step);
     this.curves.evaluations = [
       ...this.curves.evaluations.filter(({ step }) => step !== this.step),
@@ -129,6 +180,10 @@ export class Run {
       optimiser.release();
       releaseWeights(agent.engine.backend, agent.policy);
     }
+  }
+
+  private get updates(): number {
+    return this.optimiser.steps + (this.teacher?.optimiser.steps ?? 0);
   }
 
   private async takeStep(step: number, inspect: boolean): Promise<StepReport> {

@@ -1,67 +1,45 @@
 /** A run as one safetensors file: its record as JSON in the metadata, then its tensors. docs/run-file.md has the format. */
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { z } from 'zod';
-import type { Engine } from '../engine/engine';
-import type { Tensors, TensorSource } from '../engine/tensors';
-import { download, upload, type Placed } from '../engine/transfer';
+import { download, type Placed } from '../engine/transfer';
+import { MAX_RANK } from '../models/adapter';
 import { conform, parseJson, type ModelFile } from '../models/folder';
-import { fingerprint, type Model } from '../models/model';
-import { encodeSafetensors, openSafetensors, storedSource } from '../models/safetensors';
+import { fingerprint } from '../models/model';
+import {
+  bytesIn,
+  encodeSafetensors,
+  openSafetensors,
+  readTensors,
+  withPrefix,
+  type StoredTensor,
+  type WrittenTensors,
+} from '../models/safetensors';
 import { naming, Refusal } from '../trace/refusal';
+import { curvesSchema } from './curveSchemas';
+import type { PastStep } from './keptSteps';
 import type { Learner } from './method';
 import { recipeName, settingsFor } from './recipes';
-import { Run, type Curves, type RunSpec } from './run';
-import { checkSettings } from './settings';
+import type { Curves, Run, RunSpec } from './run';
+import { checkSettings, type Settings } from './settings';
 
 const FORMAT = 1;
 
-const number = z.number();
-const stepSchema = z.object({
-  step: number,
-  success: number,
-  sessions: number,
-  toolErrors: number,
-  entropy: number,
-  unscored: number,
-  tokens: number,
-  signal: number,
-  kl: number,
-  loss: number.nullable(),
-  gradientNorm: number.nullable(),
-  skipped: z.boolean(),
-  allocation: z
-    .object({
-      normal: number,
-      compaction: number,
-      subagent: number,
-      succeeded: number.nullable(),
-      failed: number.nullable(),
-    })
-    .optional(),
-  positiveGainShare: number.optional(),
-  positiveGain: number.optional(),
-});
-const settingValue = z.union([z.string(), number, z.boolean()]);
-const changeSchema = z.object({ step: number, key: z.string(), from: settingValue, to: settingValue });
-const evaluationSchema = z.object({
-  step: number,
-  success: number,
-  sessions: number,
-  tasks: number,
-  choices: z.array(z.array(number)),
-});
+const count = z.int().nonnegative();
+const settingsSchema = z.record(z.string(), z.unknown());
 const recordSchema = z.object({
   recipe: z.string(),
-  settings: z.record(z.string(), z.unknown()),
+  settings: settingsSchema,
   questions: z.array(z.object({ question: z.string(), answers: z.array(z.string()).min(1) })).optional(),
+  adapter: z
+    .record(z.string(), z.object({ rank: z.int().min(1).max(MAX_RANK), scale: z.number() }))
+    .optional(),
+  server: z.object({ model: z.string(), roles: z.array(z.string()).min(1) }).optional(),
   model: z.object({ name: z.string(), fingerprint: z.string() }),
   device: z.string(),
-  curves: z.object({
-    steps: z.array(stepSchema),
-    evaluations: z.array(evaluationSchema),
-    changes: z.array(changeSchema).default([]),
-  }),
-  optimiserSteps: z.int().nonnegative(),
-  teacherOptimiserSteps: z.int().nonnegative().optional(),
+  curves: curvesSchema,
+  optimiserSteps: count,
+  teacherOptimiserSteps: count.optional(),
+  kept: z.array(z.object({ step: count, pinned: z.boolean(), settings: settingsSchema })).default([]),
 });
 
 export interface SavedRun {
@@ -72,11 +50,12 @@ export interface SavedRun {
   curves: Curves;
   optimiserSteps: number;
   teacherOptimiserSteps?: number;
-  tensors: TensorSource;
+  kept: Pick<PastStep, 'step' | 'pinned' | 'settings'>[];
+  tensors: Map<string, StoredTensor>;
 }
 
 /** The matrices that change in a run, by the prefix of their names in the file. */
-function stateOf(run: Run): [string, Placed[]][] {
+export function stateOf(run: Run): [string, Placed[]][] {
   const of = ({ agent, optimiser }: Learner, owner: string): [string, Placed[]][] => [
     [`${owner}policy/`, agent.policy.own],
     [`${owner}mean/`, optimiser.means],
@@ -85,12 +64,32 @@ function stateOf(run: Run): [string, Placed[]][] {
   return [...of(run, ''), ...(run.teacher ? of(run.teacher, 'teacher/') : [])];
 }
 
-export async function encodeRun(run: Run, modelName: string): Promise<Uint8Array[]> {
+async function sha256(bytes: Uint8Array): Promise<string> {
+  return bytesToHex(new Uint8Array(await crypto.subtle.digest('SHA-256', bytes as Uint8Array<ArrayBuffer>)));
+}
+
+/** Each tensor is hashed alone, so that the file is never held whole. */
+async function checksumOf(
+  record: string,
+  names: string[],
+  read: (name: string) => Promise<Uint8Array>,
+): Promise<string> {
+  let listing = `${record}\n`;
+  for (const name of names.toSorted()) listing += `${name} ${await sha256(await read(name))}\n`;
+  return sha256(utf8ToBytes(listing));
+}
+
+export async function encodeRun(run: Run, modelName: string, kept: PastStep[] = []): Promise<Uint8Array[]> {
+  if (!run.isWhole)
+    throw new Refusal(`step ${run.step + 1} failed halfway, so the run cannot be saved as it is.`);
   const { backend } = run.agent.engine;
-  const tensors: Tensors = new Map();
+  const tensors: WrittenTensors = new Map();
   for (const [prefix, matrices] of stateOf(run)) {
     for (const [name, tensor] of await download(backend, matrices)) tensors.set(prefix + name, tensor);
   }
+  for (const past of kept)
+    past.tensors?.forEach((tensor, name) => tensors.set(`kept/${past.step}/${name}`, tensor));
+  for (const { step, trace } of kept) tensors.set(`trace/${step}`, { shape: [trace.length], data: trace });
   const record: z.infer<typeof recordSchema> = {
     ...run.spec,
     model: { name: modelName, fingerprint: await fingerprint(run.agent.model) },
@@ -98,53 +97,77 @@ export async function encodeRun(run: Run, modelName: string): Promise<Uint8Array
     curves: run.curves,
     optimiserSteps: run.optimiser.steps,
     teacherOptimiserSteps: run.teacher?.optimiser.steps,
+    kept: kept.map(({ step, pinned, settings }) => ({ step, pinned, settings })),
   };
-  return encodeSafetensors(tensors, { tessera: JSON.stringify({ format: FORMAT, ...record }) });
+  const tessera = JSON.stringify({ format: FORMAT, ...record });
+  const checksum = await checksumOf(tessera, [...tensors.keys()], async (name) =>
+    bytesIn(tensors.get(name)!.data),
+  );
+  return encodeSafetensors(tensors, { tessera, checksum });
 }
 
-export async function openRunFile(file: ModelFile): Promise<SavedRun> {
+const bytesOf = ({ file, offset, bytes }: StoredTensor): Promise<Uint8Array> => file.read(offset, bytes);
+
+class NewerFormat extends Refusal {}
+
+async function readRunFile(file: ModelFile): Promise<SavedRun> {
   const { path } = file;
   const { metadata, tensors } = await openSafetensors(file);
   if (!metadata.tessera) throw new Refusal(`${path}: it is not a Tessera run file.`);
   const json = parseJson(path, metadata.tessera, z.looseObject({ format: z.int().min(1) }));
-  if (json.format > FORMAT) {
-    throw new Refusal(
+  if (json.format > FORMAT)
+    throw new NewerFormat(
       `${path}: it has format ${json.format}, and this version reads up to ${FORMAT}. Update Tessera.`,
     );
-  }
-  const { recipe, settings, questions, ...state } = conform(path, json, recordSchema);
-  const spec = await naming(path, (): RunSpec => {
+  const { checksum } = metadata;
+  if (
+    checksum &&
+    checksum !==
+      (await checksumOf(metadata.tessera, [...tensors.keys()], (name) => bytesOf(tensors.get(name)!)))
+  )
+    throw new Refusal(`${path}: it is damaged: its contents do not match their checksum.`);
+
+  const { recipe, settings, questions, adapter, server, kept, ...state } = conform(path, json, recordSchema);
+  const lost = kept.find(({ step }) => !tensors.has(`trace/${step}`));
+  if (lost) throw new Refusal(`${path}: the trace of step ${lost.step} is missing.`);
+  try {
     const name = recipeName(recipe);
     // A setting added since the file was written takes its default.
-    return { recipe: name, settings: settingsFor(name, true, checkSettings(settings)), questions };
-  });
-  return { ...state, path, spec, tensors: storedSource(tensors) };
-}
-
-export async function checkBaseModel(saved: SavedRun, model: Model): Promise<void> {
-  if ((await fingerprint(model)) === saved.model.fingerprint) return;
-  throw new Refusal(
-    `${saved.path}: it was trained from ${saved.model.name}, and ${model.path} has other weights.`,
-  );
-}
-
-export async function restoreRun(
-  engine: Engine,
-  model: Model,
-  saved: SavedRun,
-  spec = saved.spec,
-): Promise<Run> {
-  const run = await Run.start(engine, model, saved.spec);
-  for (const [prefix, matrices] of stateOf(run)) {
-    const source: TensorSource = {
-      check: (name, shape) => saved.tensors.check(prefix + name, shape),
-      read: (name, first, count) => saved.tensors.read(prefix + name, first, count),
+    const complete = (given: Record<string, unknown>): Settings =>
+      settingsFor(name, true, checkSettings(given));
+    const spec = { recipe: name, settings: complete(settings), questions, adapter, server };
+    return {
+      ...state,
+      path,
+      spec,
+      tensors,
+      kept: kept.map((past) => ({ ...past, settings: complete(past.settings) })),
     };
-    for (const placed of matrices) await naming(saved.path, () => upload(engine.backend, placed, source));
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    throw new NewerFormat(`${path}: ${error.message} If a newer version wrote this file, update Tessera.`);
   }
-  run.curves = structuredClone(saved.curves);
-  run.optimiser.steps = saved.optimiserSteps;
-  if (run.teacher) run.teacher.optimiser.steps = saved.teacherOptimiserSteps ?? 0;
-  await naming(saved.path, () => run.change(spec.settings));
-  return run;
+}
+
+/** Checks the whole file, and holds only its header. */
+export function openRunFile(file: ModelFile): Promise<SavedRun> {
+  return readRunFile(file).catch((error: unknown) => {
+    if (!(error instanceof Refusal) || error instanceof NewerFormat) throw error;
+    throw new Refusal(
+      `${error.message} Nothing was changed. Choose another file, or an earlier copy of this one.`,
+    );
+  });
+}
+
+export const savedTrace = ({ tensors }: SavedRun, step: number): Promise<Uint8Array> =>
+  bytesOf(tensors.get(`trace/${step}`)!);
+
+export async function pastStepsOf(saved: SavedRun): Promise<PastStep[]> {
+  const steps: PastStep[] = [];
+  for (const past of saved.kept) {
+    const stored = withPrefix(saved.tensors, `kept/${past.step}/`);
+    const tensors = stored.size ? await naming(saved.path, () => readTensors(stored)) : undefined;
+    steps.push({ ...past, trace: await savedTrace(saved, past.step), tensors });
+  }
+  return steps;
 }

@@ -1,3 +1,5 @@
+import { JUDGE } from '../agents/judge';
+import type { AdapterShape } from '../engine/lora';
 import type { Model } from '../models/model';
 import { Refusal } from '../trace/refusal';
 import { questionWorld, type Question } from '../worlds/questions';
@@ -11,10 +13,27 @@ export interface RunSpec {
   settings: Settings;
   /** The user's own, in place of the recipe's world. */
   questions?: Question[];
+  /** That of the imported adapter which the run started from. It takes the place of the LoRA settings. */
+  adapter?: AdapterShape;
+  /** Its address and key are no part of a run, so opening a run file never calls anyone. */
+  server?: { model: string; roles: string[] };
+}
+
+/** The roles that a server could play: the frozen ones, and a judge. */
+export function servableRoles({ recipe, settings }: RunSpec): string[] {
+  const { roles, trainedRoles } = castFor(recipe, settings).workflow;
+  return [...roles.filter((role) => !trainedRoles.includes(role)), JUDGE];
 }
 
 /** Refuses settings that are each valid and cannot go together. */
-export function checkSpec({ recipe, settings }: RunSpec): void {
+export function checkSpec(spec: RunSpec): void {
+  const { recipe, settings, adapter, server } = spec;
+  if (adapter && settings['train.mode'] !== 'lora')
+    throw new Refusal('a run that starts from an adapter trains that adapter, so train.mode must be lora.');
+  const servable = servableRoles(spec);
+  const stray = server?.roles.find((role) => !servable.includes(role));
+  if (stray !== undefined)
+    throw new Refusal(`a server cannot play "${stray}" in ${recipe}. It can play: ${servable.join(', ')}.`);
   if (settings['credit.shuffleRewards'] && settings['credit.estimator'] === 'measured') {
     throw new Refusal(
       "measured scores fresh continuations and not the group's rewards, so shuffling those would control for nothing.",
@@ -24,10 +43,21 @@ export function checkSpec({ recipe, settings }: RunSpec): void {
     throw new Refusal(`a monolithic context replaces AgentFlow's four roles, which ${recipe} does not have.`);
 }
 
+/** Refuses a way of replying that this model does not have. */
+export function checkManner(settings: Settings, { path, isPocket, tokenizer }: Model): void {
+  if (isPocket && settings['rollout.constrained'])
+    throw new Refusal('rollout.constrained is for pretrained models. Pocket was taught forms of its own.');
+  if (settings['rollout.thinking'] && tokenizer.thoughtEnd === undefined)
+    throw new Refusal(
+      `${path} cannot think: that needs a </think> token and a chat template with enable_thinking, as in Qwen3.`,
+    );
+}
+
 /** Refuses a spec that this model cannot run. It needs no device, so it can come before one is opened. */
 export function worldFor(spec: RunSpec, model: Model): World {
   const { recipe, settings, questions } = spec;
   checkSpec(spec);
+  checkManner(settings, model);
   const { pocket } = castFor(recipe, settings);
   if (model.pocket && model.pocket !== pocket)
     throw new Refusal(`${model.path} is ${model.pocket}, and these roles were taught to ${pocket} alone.`);

@@ -20,6 +20,9 @@ export interface ToolCall {
   failed: boolean;
 }
 
+/** The ids that a token could have been. Null when it was free to be any. */
+export type Allowed = readonly number[] | null;
+
 /** The tokens of one reply, as they were sampled. They are never recovered from its text. */
 export interface SampledTokens {
   /** Where the reply starts in its session's `ids`. */
@@ -28,6 +31,8 @@ export interface SampledTokens {
   logprobs: number[];
   /** Of the distribution each token was drawn from, in nats. */
   entropies: number[];
+  /** For each token, when the reply was held to a form. The trainer scores it over the same ids. */
+  allowed?: Allowed[];
 }
 
 /** One prompt and the reply to it. */
@@ -35,8 +40,10 @@ export interface Turn {
   /** What was added to the session's context before this reply. */
   prompt: string;
   text: string;
+  /** What the model wrote before its reply, when thinking is on. The workflow never reads it. */
+  thought?: string;
   stopReason: 'stop' | 'length';
-  /** Absent for a reply that our engine did not sample, such as an edited one. */
+  /** Absent for a reply that our engine did not sample, such as an edited one or a server's. */
   tokens?: SampledTokens;
   toolCall?: ToolCall;
 }
@@ -114,6 +121,11 @@ export function sampledPositions(session: Session): number[] {
 /** The sampler's log-probability for each of `sampledPositions(session)`. */
 export function sampledLogprobs(session: Session): number[] {
   return session.turns.flatMap((turn) => turn.tokens?.logprobs ?? []);
+}
+
+/** What each of `sampledPositions(session)` could have been. */
+export function allowedIds(session: Session): Allowed[] {
+  return session.turns.flatMap(({ tokens }) => tokens?.allowed ?? tokens?.logprobs.map(() => null) ?? []);
 }
 
 export function trainedSessions(trajectory: Trajectory): Session[] {

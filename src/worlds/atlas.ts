@@ -6,6 +6,7 @@ import { Random, type RandomKey } from '../trace/random';
 import { toolCallsOf, type Task, type Trajectory } from '../trace/records';
 import { range } from '../trace/statistics';
 import { BadCall, type Tool } from './tools';
+import { areDistinct, notUnderstood, wordsIn } from './wording';
 import { exactMatch, type World } from './world';
 
 export const PEOPLE = (
@@ -26,12 +27,29 @@ export interface AtlasTask extends Task {
   chain: string[];
 }
 
-function drawTask(key: RandomKey): AtlasTask {
-  const random = new Random(key);
-  const hops = random.shuffled(RELATIONS).slice(0, random.integer(1, MOST_HOPS));
-  const chain = random.shuffled(PEOPLE).slice(0, hops.length + 1);
+function taskOf(key: RandomKey, hops: string[], chain: string[]): AtlasTask {
   const phrase = hops.reduce((inner, relation) => `the ${relation} of ${inner}`, chain[0]);
   return { id: key.join('/'), question: `Who is ${phrase}?`, answer: chain.at(-1)!, hops, chain };
+}
+
+function drawTask(key: RandomKey, mostHops: number): AtlasTask {
+  const random = new Random(key);
+  const hops = random.shuffled(RELATIONS).slice(0, random.integer(1, mostHops));
+  return taskOf(key, hops, random.shuffled(PEOPLE).slice(0, hops.length + 1));
+}
+
+/** "The mentor of the friend of Ada", "the mentor of Ada's friend" and "Ada's friend's mentor" are one task. */
+function readTask(key: RandomKey, text: string, mostHops: number): AtlasTask {
+  const words = wordsIn(text, [...PEOPLE, ...RELATIONS]);
+  const at = words.findIndex((word) => PEOPLE.includes(word));
+  const hops = [...words.slice(at + 1), ...words.slice(0, at).reverse()];
+  if (at < 0 || !areDistinct(hops, 1, mostHops) || !hops.every((hop) => RELATIONS.includes(hop))) {
+    const count = mostHops > 1 ? `1 to ${mostHops} different relations` : 'one relation';
+    throw notUnderstood(`one person from its list and ${count}`, 'Who is the friend of Ada?');
+  }
+  const own = [...key, words[at], ...hops];
+  const others = new Random(own).shuffled(PEOPLE.filter((person) => person !== words[at]));
+  return taskOf(own, hops, [words[at], ...others.slice(0, hops.length)]);
 }
 
 /** Everyone has every relation. Facts off the question's chain never lead to its answer. */
@@ -50,6 +68,7 @@ export function sourceTools(
   return SOURCES.map((name, source) => ({
     name,
     parameters: ['relation', 'person'],
+    options: { relation: RELATIONS, person: PEOPLE },
     description: `Looks a person's relation up in the ${name}, which records only some kinds of relation.`,
     run([relation, person]) {
       if (!RELATIONS.includes(relation)) throw new BadCall(`"${relation}" is not a relation`);
@@ -72,14 +91,17 @@ export function choicesIn(trajectory: Trajectory): [string, string][] {
   });
 }
 
-export function atlas(seed: number | string): World<AtlasTask> {
+export function atlas(seed: number | string, mostHops = MOST_HOPS): World<AtlasTask> {
   const truth = new Random([seed, 'atlas secret']).shuffled(
     RELATIONS.map((_, index) => index % SOURCES.length),
   );
 
   return {
-    trainingTask: (key) => drawTask([seed, 'atlas', 'train', ...key]),
-    heldOutTasks: (count) => range(count).map((index) => drawTask([seed, 'atlas', 'held-out', index])),
+    trainingTask: (key) => drawTask([seed, 'atlas', 'train', ...key], mostHops),
+    heldOutTasks: (count) =>
+      range(count).map((index) => drawTask([seed, 'atlas', 'held-out', index], mostHops)),
+    taskFor: (text) => readTask([seed, 'atlas', 'asked'], text, mostHops),
+    answerKind: { words: [...PEOPLE, NO_RECORD], most: 1 },
     tools: (task) =>
       sourceTools(truth, (relation, person, knows) => (knows ? fact(task, relation, person) : NO_RECORD)),
     reward: exactMatch,

@@ -6,6 +6,7 @@ import { Random, type RandomKey } from '../trace/random';
 import type { Task } from '../trace/records';
 import { range } from '../trace/statistics';
 import { atlas, choicesIn, NO_RECORD, PEOPLE, RELATIONS, SOURCES, sourceTools } from './atlas';
+import { areDistinct, notUnderstood, wordsIn } from './wording';
 import { listMatch, type World } from './world';
 
 const MOST_PARTS = 3;
@@ -28,6 +29,24 @@ function drawTask(key: RandomKey): ErrandsTask {
   const wanted = range(random.integer(1, MOST_PARTS)).map((index) => {
     return { person: people[2 * index], relation: random.pick(RELATIONS), name: people[2 * index + 1] };
   });
+  return taskOf(key, wanted);
+}
+
+function readTask(key: RandomKey, text: string): ErrandsTask {
+  const [people, relations] = [wordsIn(text, PEOPLE), wordsIn(text, RELATIONS)];
+  if (!areDistinct(people, 1, MOST_PARTS) || relations.length !== people.length) {
+    const needed = `1 to ${MOST_PARTS} different people from its list, and a relation for each`;
+    throw notUnderstood(needed, "Who are Ada's friend, Ben's mentor?");
+  }
+  const own = [...key, ...people, ...relations];
+  const names = new Random(own).shuffled(PEOPLE.filter((person) => !people.includes(person)));
+  return taskOf(
+    own,
+    people.map((person, index) => ({ person, relation: relations[index], name: names[index] })),
+  );
+}
+
+function taskOf(key: RandomKey, wanted: ErrandsTask['wanted']): ErrandsTask {
   return {
     id: key.join('/'),
     question: `Who ${wanted.length > 1 ? 'are' : 'is'} ${wanted.map(partOf).join(', ')}?`,
@@ -58,6 +77,8 @@ export function errands(seed: number | string, truth = oneSourceForAll(seed)): W
   return {
     trainingTask: (key) => drawTask([seed, 'errands', 'train', ...key]),
     heldOutTasks: (count) => range(count).map((index) => drawTask([seed, 'errands', 'held-out', index])),
+    taskFor: (text) => readTask([seed, 'errands', 'asked'], text),
+    answerKind: { words: [...PEOPLE, NO_RECORD], most: MOST_PARTS },
     tools: (task) =>
       sourceTools(grid.truth, (relation, person, knows) => {
         return `${partOf({ person, relation })} ${knows ? nameOf(task, { person, relation }) : NO_RECORD}`;

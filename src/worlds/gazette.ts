@@ -7,6 +7,7 @@ import type { Task } from '../trace/records';
 import { range } from '../trace/statistics';
 import { PEOPLE } from './atlas';
 import { BadCall, type Tool } from './tools';
+import { areDistinct, notUnderstood, wordsIn } from './wording';
 import { listMatch, type World } from './world';
 
 export const AGES = range(40).map((index) => String(20 + index));
@@ -42,8 +43,18 @@ export function itemAbout({ id }: Pick<Task, 'id'>, person: string): Item {
 
 function drawTask(key: RandomKey, mostPeople: number): GazetteTask {
   const random = new Random(key);
+  return taskOf(key, random.shuffled(PEOPLE).slice(0, random.integer(PEOPLE_ASKED, mostPeople)));
+}
+
+function readTask(key: RandomKey, text: string): GazetteTask {
+  const asked = wordsIn(text, PEOPLE);
+  if (!areDistinct(asked, PEOPLE_ASKED, PEOPLE_ASKED))
+    throw notUnderstood(`${PEOPLE_ASKED} different people from its list`, 'How old are Ada, Ben, Cleo?');
+  return taskOf([...key, ...asked], asked);
+}
+
+function taskOf(key: RandomKey, asked: string[]): GazetteTask {
   const id = key.join('/');
-  const asked = random.shuffled(PEOPLE).slice(0, random.integer(PEOPLE_ASKED, mostPeople));
   const answer = asked.map((person) => itemAbout({ id }, person).age).join(' ');
   return { id, question: `How old are ${asked.join(', ')}?`, answer, asked };
 }
@@ -52,6 +63,7 @@ function lookup(task: GazetteTask): Tool {
   return {
     name: 'lookup',
     parameters: ['person'],
+    options: { person: PEOPLE },
     description: "Finds a person's age in the gazette, among other news.",
     run([person]) {
       if (!PEOPLE.includes(person)) throw new BadCall(`nobody is called "${person}"`);
@@ -70,6 +82,8 @@ export function gazette(seed: number | string, mostPeople = PEOPLE_ASKED): World
     trainingTask: (key) => drawTask([seed, 'gazette', 'train', ...key], mostPeople),
     heldOutTasks: (count) =>
       range(count).map((index) => drawTask([seed, 'gazette', 'held-out', index], mostPeople)),
+    taskFor: (text) => readTask([seed, 'gazette', 'asked'], text),
+    answerKind: { words: AGES, most: mostPeople },
     tools: (task) => [lookup(task)],
     reward: listMatch,
     facts: (task, text) =>

@@ -2,6 +2,7 @@
 import { Random, type RandomKey } from '../trace/random';
 import type { Task } from '../trace/records';
 import { range } from '../trace/statistics';
+import { areDistinct, notUnderstood } from './wording';
 import { exactMatch, type World } from './world';
 
 export const DIGITS = [...'123456789'];
@@ -13,15 +14,29 @@ export interface LargestTask extends Task {
   offered: string[];
 }
 
+function taskOf(key: RandomKey, offered: string[]): LargestTask {
+  const question = `Which is largest: ${offered.join(' ')}?`;
+  return { id: key.join('/'), question, answer: offered.toSorted().at(-1)!, offered };
+}
+
+function readTask(text: string): LargestTask {
+  const offered = text.match(/-?\d+(\.\d+)?/g) ?? [];
+  const isAsked =
+    /largest|biggest|greatest|highest/i.test(text) && offered.every((each) => DIGITS.includes(each));
+  if (isAsked && areDistinct(offered, OFFERED, OFFERED)) return taskOf(['asked', ...offered], offered);
+  throw notUnderstood(
+    `the word "largest" and ${OFFERED} different digits from 1 to 9`,
+    'Which is largest: 3 9 4 7?',
+  );
+}
+
 /** There are only 3,024 questions, so the split is by question: none is in both. */
 function drawTask(key: RandomKey, heldOut: boolean): LargestTask {
   const random = new Random(key);
   for (;;) {
-    const offered = random.shuffled(DIGITS).slice(0, OFFERED);
-    const question = `Which is largest: ${offered.join(' ')}?`;
-    const isHeldOut = new Random(['largest split', question]).uniform() < HELD_OUT_SHARE;
-    if (isHeldOut === heldOut)
-      return { id: key.join('/'), question, answer: offered.toSorted().at(-1)!, offered };
+    const task = taskOf(key, random.shuffled(DIGITS).slice(0, OFFERED));
+    const isHeldOut = new Random(['largest split', task.question]).uniform() < HELD_OUT_SHARE;
+    if (isHeldOut === heldOut) return task;
   }
 }
 
@@ -31,6 +46,8 @@ export function largest(seed: number | string): World<LargestTask> {
     trainingTask: (key) => drawTask([seed, 'largest', 'train', ...key], false),
     heldOutTasks: (count) =>
       range(count).map((index) => drawTask([seed, 'largest', 'held-out', index], true)),
+    taskFor: readTask,
+    answerKind: { words: DIGITS, most: 1 },
     tools: () => [],
     reward: exactMatch,
     grid: {

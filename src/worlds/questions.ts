@@ -31,6 +31,11 @@ export function questionWorld(seed: number, questions: Question[]): World<Task &
   return {
     trainingTask: (key) => new Random([seed, 'questions', ...key]).pick(train),
     heldOutTasks: (count) => heldOut.slice(0, count),
+    taskFor(text) {
+      const task = all.find(({ question }) => question === text.trim());
+      if (!task) throw new Refusal('this question is not among the tasks, so its answer is not known.');
+      return task;
+    },
     tools: () => [],
     reward(task, reply) {
       const rewards = task.answers.map((answer) => exactMatch({ ...task, answer }, reply));

@@ -4,6 +4,8 @@ export interface Tool {
   name: string;
   /** The names of its arguments, in order. */
   parameters: string[];
+  /** The values of each parameter that has a fixed list of them. */
+  options?: Record<string, readonly string[]>;
   description: string;
   /** Throws a `BadCall` when the fault is the caller's. Any other error leaves the rollout unscored. */
   run(args: string[]): string | Promise<string>;
@@ -12,12 +14,14 @@ export interface Tool {
 /** The model's mistake. It costs the turn, and the message goes into memory. */
 export class BadCall extends Error {}
 
+/** `archive <relation> <person>` */
+export function signatureOf({ name, parameters }: Pick<Tool, 'name' | 'parameters'>): string {
+  return [name, ...parameters.map((parameter) => `<${parameter}>`)].join(' ');
+}
+
 /** As a pretrained model is told of them. */
 export function toolList(tools: readonly Omit<Tool, 'run'>[]): string {
-  const rows = tools.map(({ name, parameters, description }) => {
-    return `- ${name} ${parameters.map((parameter) => `<${parameter}>`).join(' ')}: ${description}`;
-  });
-  return `Tools:\n${rows.join('\n')}`;
+  return `Tools:\n${tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join('\n')}`;
 }
 
 /** Runs a command of the form `tool argument argument`. */

@@ -18,12 +18,21 @@ export interface StatedFact {
   needed: boolean;
 }
 
+/** What every answer in a world looks like: one to `most` of these words. */
+export interface AnswerKind {
+  words: readonly string[];
+  most: number;
+}
+
 /** Tasks, tools and rewards. A world is deterministic in its seed, the task and the calls made. */
 export interface World<T extends Task = Task> {
   trainingTask(key: RandomKey): T;
   /** The same ones on every call. A small world may have fewer than `count`. */
   heldOutTasks(count: number): T[];
+  /** The task that a person's question asks for. Refuses one that this world cannot answer. */
+  taskFor(text: string): T;
   tools(task: T): Tool[];
+  answerKind?: AnswerKind;
   reward(task: T, answer: string): Reward;
   grid?: ChoiceGrid;
   /** The row and column of each choice that a rollout made, by name. */

@@ -1,77 +1,127 @@
-import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import { existsSync, readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
-import { expectRefusal, jsonLines, tessera } from '../support/cli';
-import { expectClose, expectedOf, fixture, scratch } from '../support/fixtures';
+import { expect, test, vi } from 'vitest';
+import { expectRefusal, jsonLines, startTessera, tessera } from '../support/cli';
+import { expectClose, expectedOf, fixture, patchJson, scratch } from '../support/fixtures';
+import { standInHub } from '../support/servers';
 
-/** A stand-in for the Hub on loopback, with one repository. */
-async function standIn() {
-  const hub = { fault: '', downloads: 0, commit: 'a'.repeat(40) };
-  const server = createServer((request, response) => {
-    const [, name] = /^\/test\/qwen3\/resolve\/\w+\/([\w.-]+)$/.exec(request.url!) ?? [];
-    if (!name || !existsSync(fixture('qwen3', name))) return response.writeHead(name ? 404 : 401).end();
-    const bytes = readFileSync(fixture('qwen3', name));
-    const hash = createHash('sha256').update(bytes).digest('hex');
-    response.writeHead(200, {
-      'x-repo-commit': hub.commit,
-      'x-linked-etag': `"${hash}"`,
-      'content-length': bytes.length,
-    });
-    if (request.method === 'HEAD') return response.end();
-    hub.downloads++;
-    const fault = name.endsWith('.safetensors') && hub.fault;
-    if (fault === 'cut off') return response.write(bytes.subarray(0, 1000), () => response.destroy());
-    response.end(fault === 'corrupt' ? bytes.fill(0, 5000, 5100) : bytes);
-  });
-  await new Promise<void>((listening) => server.listen(0, '127.0.0.1', listening));
-  onTestFinished(() => void server.close());
-
-  const [cache, input] = [scratch(), join(scratch(), 'in.jsonl')];
+async function standIn(folder = fixture('qwen3')) {
+  const { hub, address, close } = await standInHub(folder);
+  const [home, input] = [scratch(), join(scratch(), 'in.jsonl')];
   writeFileSync(input, JSON.stringify({ ids: expectedOf('qwen3').ids[1] }));
   const env = {
-    HF_ENDPOINT: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    HF_HUB_CACHE: cache,
+    HF_ENDPOINT: address,
+    HF_HOME: home,
+    HF_HUB_CACHE: '',
     HF_HUB_OFFLINE: '',
     HF_TOKEN: '',
+    HF_TOKEN_PATH: '',
+    HF_HUB_DOWNLOAD_TIMEOUT: '60',
   };
-  return {
-    hub,
-    server,
-    cache,
-    score: (name = 'test/qwen3') => tessera(['score', input, '--model', name, '--json'], env),
-  };
+  const args = (name = 'test/model') => ['score', input, '--model', name, '--json'];
+  const inCache = (...path: string[]) => join(home, 'hub/models--test--model', ...path);
+  const score = (name?: string, more = {}) => tessera(args(name), { ...env, ...more });
+  const expectRight = async () =>
+    expectClose(jsonLines(await score())[0].logprobs, expectedOf('qwen3').logprobs.full[1], 1e-4);
+  return { hub, close, home, env, args, inCache, score, expectRight };
 }
 
+const weightsFrom = (hub) => hub.fetches.filter(({ name }) => name.includes('00001')).map(({ from }) => from);
+
 test('a model loads by its Hub name, downloads once, and works with no Hub even after a failed update', async () => {
-  const { hub, server, score } = await standIn();
-  const lines = jsonLines(await score());
-  expectClose(lines[0].logprobs, expectedOf('qwen3').logprobs.full[1], 1e-4);
-  const { downloads } = hub;
-  expect(jsonLines(await score())).toEqual(lines);
-  expect(hub.downloads).toBe(downloads);
-  Object.assign(hub, { commit: 'b'.repeat(40), fault: 'cut off' });
+  const folder = scratch('qwen3');
+  const { hub, close, expectRight, score } = await standIn(folder);
+  await expectRight();
+  hub.fetches.length = 0;
+  hub.commit = 'b'.repeat(40);
+  await expectRight();
+  expect(hub.fetches).toEqual([]);
+
+  writeFileSync(join(folder, 'model-00001-of-00003.safetensors'), Buffer.alloc(9000, 1));
+  Object.assign(hub, { commit: 'c'.repeat(40), fault: 'corrupt' });
   expectRefusal(await score(), 'did not download');
-  server.close();
-  expect(jsonLines(await score())).toEqual(lines);
+  close();
+  await expectRight();
 });
 
-test.each(['cut off', 'corrupt'])(
-  'a download that is %s is refused, and does not poison the cache',
+test.each(['cut off', 'stalled'] as const)(
+  'a download that is %s says so, and goes on from where it stopped',
   async (fault) => {
-    const { hub, cache, score } = await standIn();
+    const { hub, score, expectRight, inCache } = await standIn();
     hub.fault = fault;
-    expectRefusal(await score(), 'test/qwen3', '.safetensors did not download');
-    expect(readdirSync(cache, { recursive: true }).filter((name) => /of-00003/.test(String(name)))).toEqual(
-      [],
+    expectRefusal(
+      await score(undefined, { HF_HUB_DOWNLOAD_TIMEOUT: '0.3' }),
+      'test/model',
+      '.safetensors did not download',
+      'Try again',
     );
+    expect(
+      readdirSync(inCache('snapshots', hub.commit)).filter((name) => name.endsWith('.safetensors')),
+    ).toEqual([]);
     hub.fault = '';
-    expect(jsonLines(await score())).toHaveLength(1);
+    await expectRight();
+    expect(hub.fetches.filter(({ from }) => from > 0).at(-1)!.from).toBe(1000);
   },
 );
 
+test('a corrupt download is thrown away', async () => {
+  const { hub, score, expectRight } = await standIn();
+  hub.fault = 'corrupt';
+  expectRefusal(await score(), '.safetensors did not download', 'checksum', 'Try again');
+  hub.fault = '';
+  await expectRight();
+  expect(hub.fetches.every(({ from }) => from === 0)).toBe(true);
+});
+
+test('a connection that keeps dropping gets there in the end', async () => {
+  const { hub, expectRight } = await standIn();
+  Object.assign(hub, {
+    fault: 'flaky',
+    faultAt: Math.ceil(statSync(fixture('qwen3', 'model-00001-of-00003.safetensors')).size / 2),
+  });
+  await expectRight();
+  expect(weightsFrom(hub)).toEqual([0, hub.faultAt]);
+});
+
+test('a download that was killed is completed, even by a server that has no ranges', async () => {
+  const { hub, env, args, inCache, expectRight } = await standIn();
+  hub.fault = 'stalled';
+  const { child, result } = startTessera(args(), env);
+  const hasBegun = (name: string) =>
+    name.endsWith('.incomplete') && name.length > 64 && statSync(inCache('blobs', name)).size > 0;
+  await vi.waitUntil(
+    () => existsSync(inCache('blobs')) && readdirSync(inCache('blobs')).some(hasBegun),
+    120_000,
+  );
+  child.kill('SIGKILL');
+  await result;
+  hub.fault = 'no ranges';
+  await expectRight();
+});
+
+test("the token in the Hub's own file goes to the Hub, and not to its storage", async () => {
+  const { hub, home, expectRight } = await standIn();
+  writeFileSync(join(home, 'token'), 'hf_secret\n');
+  await expectRight();
+  expect(hub.tokens).toEqual({ hub: new Set(['Bearer hf_secret']), storage: new Set([undefined]) });
+});
+
+test('a model that is too large to train is refused before its weights are fetched', async () => {
+  const folder = scratch('qwen3');
+  patchJson(join(folder, 'config.json'), {
+    hidden_size: 16_384,
+    intermediate_size: 65_536,
+    num_hidden_layers: 256,
+  });
+  const { hub, env } = await standIn(folder);
+  expectRefusal(
+    await tessera(['train', 'grpo', '--model', 'test/model'], env),
+    'its weights alone need',
+    'smaller model',
+  );
+  expect(hub.fetches.map(({ name }) => name)).toEqual(['config.json']);
+});
+
 test('a name that the Hub refuses is explained', async () => {
-  expectRefusal(await (await standIn()).score('test/missing'), 'test/missing', '401', 'gated');
+  expectRefusal(await (await standIn()).score('test/missing'), 'test/missing', '401', 'gated', 'HF_TOKEN');
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { crossEntropy } from '../../src/engine/crossEntropy';
-import { freshAdapter } from '../../src/engine/lora';
+import { onEveryProjection, freshAdapter } from '../../src/engine/lora';
 import { wholeSequence, type Sequence } from '../../src/engine/scorer';
 import { download } from '../../src/engine/transfer';
 import { disagreement } from '../../src/engine/trial';
@@ -101,7 +101,9 @@ onBackends((backend) => {
     const { engine, model } = await load(backend(), fixture('qwen3'));
     const before = await engine.score(engine.base, sequences);
     const held = backend().usage.bytes;
-    const weights = await engine.withAdapter(freshAdapter(model.config, 4, 8, [1]));
+    const weights = await engine.withAdapter(
+      freshAdapter(model.config, onEveryProjection(model.config, 4, 8), [1]),
+    );
     const adapterBytes = backend().usage.bytes - held;
     expect(await engine.score(weights, sequences)).toEqual(before);
 

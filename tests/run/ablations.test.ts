@@ -1,7 +1,8 @@
 import { expect, test, vi } from 'vitest';
 import { fileOf } from '../../src/models/folder';
 import { Run } from '../../src/run/run';
-import { encodeRun, openRunFile, restoreRun } from '../../src/run/runFile';
+import { encodeRun, openRunFile } from '../../src/run/runFile';
+import { restoreRun } from '../../src/run/restore';
 import { sampledPositions, trainedSessions } from '../../src/trace/records';
 import { useBackend } from '../support/backends';
 import { bytesOf, QUICK, startRun } from '../support/fixtures';

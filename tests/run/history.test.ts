@@ -3,9 +3,8 @@ import { expect, test } from 'vitest';
 import { rollOut } from '../../src/agents/rollouts';
 import { fileOf } from '../../src/models/folder';
 import { armsOf, finalOf, spreadOf } from '../../src/run/comparison';
-import { KeptSteps, snapshotOf, thinned } from '../../src/run/keptSteps';
+import { KeptSteps, thinned } from '../../src/run/keptSteps';
 import { settingsFor } from '../../src/run/recipes';
-import { freshPolicy } from '../../src/run/run';
 import { encodeRun, openRunFile } from '../../src/run/runFile';
 import { range, sum } from '../../src/trace/statistics';
 import { useBackend } from '../support/backends';
@@ -17,11 +16,10 @@ test.each(['full', 'lora'] as const)(
   'a kept step gives its rollouts again after weights and settings have moved on: %s',
   async (mode) => {
     const run = await startRun(backend(), 'mosaic-fork', { ...QUICK, 'train.mode': mode });
-    const kept = new KeptSteps(() => freshPolicy(run.agent.engine, run.spec.settings));
+    const kept = new KeptSteps(run);
     const reports = [];
     for (const step of [1, 2, 3]) {
-      kept.keep(step, await snapshotOf(run.sampler), 0);
-      reports[step] = await run.train();
+      reports[step] = await kept.record(() => run.train());
       run.change({ ...run.spec.settings, 'rollout.temperature': 1 + step / 10 });
     }
     for (const step of [2, 1, 3]) {
@@ -38,14 +36,20 @@ test.each(['full', 'lora'] as const)(
   },
 );
 
-test('pins may fill half of the budget and no more', () => {
-  const kept = new KeptSteps(undefined, 100);
-  for (const step of range(5)) kept.keep(step, { tensors: new Map() }, 20);
-  for (const step of [1, 2]) kept.pin(step, true);
-  expect(() => kept.pin(3, true)).toThrow('Unpin one');
-  for (const step of [5, 6, 7]) kept.keep(step, { tensors: new Map() }, 20);
-  expect(kept.steps).toEqual(expect.arrayContaining([0, 1, 2, 7]));
+test('pins may fill half of the budget and no more', async () => {
+  const run = await startRun(backend(), 'grpo');
+  // Pocket's weights are 1.5 MB, so this holds five steps.
+  const kept = new KeptSteps(run, [], 8.5e6);
+  const take = async (steps: number) => {
+    for (let step = 0; step < steps; step++) await kept.record(() => run.train());
+  };
+  await take(5);
+  for (const step of [2, 3]) kept.pin(step, true);
+  expect(() => kept.pin(4, true)).toThrow('Unpin one');
+  await take(3);
+  expect(kept.steps).toEqual(expect.arrayContaining([1, 2, 3, 8]));
   expect(kept.steps).toHaveLength(5);
+  expect(kept.toSave.filter(({ tensors }) => tensors).map(({ step }) => step)).toEqual([2, 3, 8]);
 });
 
 test('a long run keeps its first, pinned and latest steps and an even spread of others, within the budget', () => {

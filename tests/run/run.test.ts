@@ -3,7 +3,8 @@ import { fileOf } from '../../src/models/folder';
 import { encodeSafetensors } from '../../src/models/safetensors';
 import { adviceFor } from '../../src/run/advice';
 import { Run } from '../../src/run/run';
-import { encodeRun, openRunFile, restoreRun } from '../../src/run/runFile';
+import { encodeRun, openRunFile } from '../../src/run/runFile';
+import { restoreRun } from '../../src/run/restore';
 import { onBackends, useBackend } from '../support/backends';
 import { bytesOf, QUICK, startRun } from '../support/fixtures';
 

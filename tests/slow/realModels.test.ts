@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { locateModel } from '../../src/cli/locate';
 import { crossEntropy } from '../../src/engine/crossEntropy';
-import { freshAdapter } from '../../src/engine/lora';
+import { freshAdapter, onEveryProjection } from '../../src/engine/lora';
 import { wholeSequence } from '../../src/engine/scorer';
 import { POCKETS } from '../../src/methods/pocket/family';
 import { onBackends } from '../support/backends';
@@ -74,7 +74,9 @@ test('the committed fixtures are what PyTorch makes today', () => {
 onBackends((backend) => {
   test("20 LoRA steps lower a pretrained model's loss on a small text", async () => {
     const { engine, model } = await load(backend(), pretrained);
-    const weights = await engine.withAdapter(freshAdapter(model.config, 8, 16, [1]));
+    const weights = await engine.withAdapter(
+      freshAdapter(model.config, onEveryProjection(model.config, 8, 16), [1]),
+    );
     const optimiser = engine.optimiser(weights);
     const batch = [wholeSequence(model.tokenizer.encode(TEXTS[0]))];
     const losses: number[] = [];

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,6 +8,8 @@ import type { Backend } from '../../src/engine/backend';
 import { Engine } from '../../src/engine/engine';
 import { download } from '../../src/engine/transfer';
 import type { Weights } from '../../src/engine/weights';
+import { fileOf } from '../../src/models/folder';
+import { openRunFile } from '../../src/run/runFile';
 import { castFor, settingsFor, type RecipeName } from '../../src/run/recipes';
 import { Run } from '../../src/run/run';
 import type { Settings } from '../../src/run/settings';
@@ -64,4 +67,49 @@ export function expectClose(found: ArrayLike<number>, expected: ArrayLike<number
     0,
   );
   expect(worst).toBeLessThan(tolerance);
+}
+
+/** The Qwen3 fixture with room for the recipes' prompts, which take a token a byte, and with a token to end a thought. */
+export function chatModel() {
+  const folder = scratch('qwen3');
+  patchJson(join(folder, 'config.json'), { max_position_embeddings: 4096 });
+  const { added_tokens: added, model } = readJsonFile(join(folder, 'tokenizer.json'));
+  const thoughtEnd = {
+    ...added[0],
+    id: Object.keys(model.vocab).length,
+    content: '</think>',
+    special: false,
+  };
+  patchJson(join(folder, 'tokenizer.json'), { added_tokens: [...added, thoughtEnd] });
+  return folder;
+}
+
+/** A safetensors file with its header changed, and its tensors as they were. */
+export function withHeader(file: Buffer, change: (header) => void) {
+  const end = 8 + Number(file.readBigUInt64LE(0));
+  const header = JSON.parse(file.subarray(8, end).toString());
+  change(header);
+  const json = Buffer.from(JSON.stringify(header));
+  const length = Buffer.alloc(8);
+  length.writeBigUInt64LE(BigInt(json.length));
+  return Buffer.concat([length, json, file.subarray(end)]);
+}
+
+/** A run file with its record changed. It loses its checksum, as one from an earlier version has none. */
+export const withRecord = (file: Buffer, change: (record) => void) =>
+  withHeader(file, (header) => {
+    const record = JSON.parse(header.__metadata__.tessera);
+    change(record);
+    header.__metadata__ = { tessera: JSON.stringify(record) };
+  });
+
+/** A hash of a run file's weights and optimiser, and its steps, for comparing two runs bit for bit. */
+export async function stateIn(file: Buffer) {
+  const { tensors, curves } = await openRunFile(fileOf('run', file));
+  const hash = createHash('sha256');
+  const state = [...tensors].filter(([name]) => !/^(kept|trace)\//.test(name));
+  expect(state.length).toBeGreaterThan(0);
+  for (const [name, { offset, bytes }] of state)
+    hash.update(name).update(file.subarray(offset, offset + bytes));
+  return { weights: hash.digest('hex'), steps: curves.steps };
 }

@@ -1,4 +1,5 @@
-import type { Browser } from 'playwright-core';
+import { readFileSync } from 'node:fs';
+import type { Browser, BrowserContext } from 'playwright-core';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { AppPage } from '../../scripts/appPage';
 import { launchChrome } from '../../scripts/chrome';
@@ -17,18 +18,45 @@ export function usePage() {
     await site?.close();
   });
 
-  async function open(address = site.address, on = browser) {
+  async function open(address = site.address, on: Browser | BrowserContext = browser) {
     const app = await AppPage.open(on, address);
     onTestFinished(async () => {
       await app.page.close();
-      expect(app.errors).toEqual([]);
+      // Chromium logs each request that a test's stand-in server fails on purpose.
+      expect(app.errors.filter((error) => !error.startsWith('Failed to load resource'))).toEqual([]);
     });
     return app;
   }
-  return { open, browser: () => browser, site: () => site };
+  async function profile() {
+    const context = await browser.newContext();
+    onTestFinished(() => context.close());
+    return context;
+  }
+  /** The limit lasts as long as the tab that set it. */
+  async function limitStorage(context: BrowserContext, quotaSize: number) {
+    const session = await context.newCDPSession(await context.newPage());
+    await session.send('Storage.overrideQuotaForOrigin', { origin: new URL(site.address).origin, quotaSize });
+  }
+  return { open, profile, limitStorage, browser: () => browser, site: () => site };
 }
 
 export const numberIn = (text: string | null) => parseFloat(text!.replace('−', '-'));
+
+export const alertIn = (app: AppPage, text: string | RegExp) =>
+  app.page.getByRole('alert').filter({ hasText: text }).waitFor();
+
+export async function downloaded(app: AppPage, action: () => Promise<unknown>) {
+  const [download] = await Promise.all([app.page.waitForEvent('download'), action()]);
+  return readFileSync(await download.path());
+}
+
+export async function fileOfOpenRun(app: AppPage) {
+  await app.button('Runs').click();
+  const row = app.page.locator('.runs [aria-current="true"]');
+  const file = await downloaded(app, () => row.getByLabel('Download').click());
+  await app.button('Close').click();
+  return file;
+}
 
 export async function playToTheEnd(app: AppPage) {
   await app.button('Play').click();

@@ -1,8 +1,9 @@
 import { useMemo, type ReactNode } from 'react';
 import { armsOf } from '../../run/comparison';
+import { FileButton } from '../panels/FileButton';
 import { addRunFiles, comparedRunOf, useCompare } from '../state/compareStore';
 import { firstSeedOf, playSeeds } from '../state/controller';
-import { useRun } from '../state/runStore';
+import { isUnderWay, useRun } from '../state/runStore';
 import { ArmChart } from './ArmChart';
 import { ArmTable } from './ArmTable';
 
@@ -13,17 +14,10 @@ function Actions(): ReactNode {
   const waiting = useRun((run) => run.sweep?.seedsLeft ?? 0);
   const current = useRun((run) => run.settings.seed);
   const hasSteps = useRun((run) => run.settings.steps > 0);
-  const isBusy = useRun((run) => run.status === 'playing' || run.status === 'working');
+  const isBusy = useRun(isUnderWay);
   return (
     <div className="measure-controls">
-      <label className="button">
-        Add run files…
-        <input
-          type="file"
-          multiple
-          onChange={({ target }) => void addRunFiles([...target.files!]).then(() => (target.value = ''))}
-        />
-      </label>
+      <FileButton onPick={(files) => void addRunFiles(files)}>Add run files…</FileButton>
       <button
         className="primary"
         disabled={isBusy || !hasSteps}
@@ -42,13 +36,8 @@ function Actions(): ReactNode {
 export function Compare(): ReactNode {
   const earlier = useCompare((compare) => compare.runs);
   const refusals = useCompare((compare) => compare.refusals);
-  const recipe = useRun((run) => run.recipe);
-  const traces = useRun((run) => run.traces);
-  const evaluations = useRun((run) => run.evaluations);
-  const arms = useMemo(
-    () => armsOf([...earlier, ...comparedRunOf({ recipe, traces, evaluations })]),
-    [earlier, recipe, traces, evaluations],
-  );
+  const run = useRun();
+  const arms = useMemo(() => armsOf([...earlier, ...comparedRunOf(run)]), [earlier, run]);
   return (
     <section className="panel compare" aria-label="Compare">
       <div className="panel-head">

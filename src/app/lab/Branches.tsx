@@ -2,9 +2,11 @@ import type { ReactNode } from 'react';
 import { turnsKeptBy, type Edit } from '../../agents/replay';
 import type { Branch } from '../../methods/whatIf';
 import type { Estimate } from '../../trace/intervals';
-import { sameTurn, sessionAt, turnsInOrder, type Trajectory, type TurnPlace } from '../../trace/records';
-import { capitalised, percent, points } from '../format';
+import { sameTurn, type Trajectory, type TurnPlace } from '../../trace/records';
+import { percent, points } from '../format';
 import { Outcome } from '../panels/Outcome';
+import { Transcript } from '../panels/Transcript';
+import { useRun } from '../state/runStore';
 
 interface SideProps {
   title: string;
@@ -15,6 +17,10 @@ interface SideProps {
 }
 
 function Side({ title, trajectory, chance, edit, kept }: SideProps): ReactNode {
+  function partOf(place: TurnPlace): string {
+    if (edit.kind === 'drop' ? edit.path === place.path : sameTurn(edit.place, place)) return 'edited';
+    return kept.some((each) => sameTurn(each, place)) ? 'kept' : 'later';
+  }
   return (
     <section aria-label={title}>
       <div className="panel-head">
@@ -25,29 +31,7 @@ function Side({ title, trajectory, chance, edit, kept }: SideProps): ReactNode {
           </span>
         )}
       </div>
-      <ol className="scroll">
-        {turnsInOrder(trajectory).map((place, row, places) => {
-          const opens = places[row - 1]?.path !== place.path;
-          const { role, type, turns } = sessionAt(trajectory, place.path)!;
-          const { text, toolCall } = turns[place.turn];
-          const isEdited = edit.kind === 'drop' ? edit.path === place.path : sameTurn(edit.place, place);
-          const part = isEdited ? 'edited' : kept.some((each) => sameTurn(each, place)) ? 'kept' : 'later';
-          return (
-            <li
-              key={`${place.path} ${place.turn}`}
-              className={`${part} ${opens ? 'opens' : ''}`}
-              data-role={role}
-              data-type={type}
-            >
-              <span className="branch">{opens && capitalised(role)}</span>
-              <code>
-                {text.trim()}
-                {toolCall && <span className="note"> → {toolCall.result}</span>}
-              </code>
-            </li>
-          );
-        })}
-      </ol>
+      <Transcript trajectory={trajectory} classOf={partOf} />
       <Outcome rollout={trajectory} />
     </section>
   );
@@ -63,6 +47,7 @@ export function Branches({
   edit: Edit;
   branch?: Branch;
 }): ReactNode {
+  const isPocket = useRun((run) => !run.model);
   const shared = { edit, kept: turnsKeptBy(recorded, edit) };
   return (
     <>
@@ -72,8 +57,8 @@ export function Branches({
           <Side title="As edited" trajectory={branch.trajectory} chance={branch.edited} {...shared} />
         ) : (
           <p className="invitation note">
-            The edited branch will appear here. Pocket knows only this world’s words, so keep to those on the
-            left.
+            The edited branch will appear here.
+            {isPocket && ' Pocket knows only this world’s words, so keep to those on the left.'}
           </p>
         )}
       </div>

@@ -1,8 +1,10 @@
 import type { ReactNode } from 'react';
 import { ESTIMATOR_NAMES, ESTIMATORS } from '../../credit/estimators';
+import { castFor } from '../../run/recipes';
 import { GroupFoot } from '../panels/GroupFoot';
 import { Outcome } from '../panels/Outcome';
 import { toggleEstimator, useLab } from '../state/labStore';
+import { useRun } from '../state/runStore';
 import { useGroup, useView } from '../state/viewStore';
 import { EstimatorColumn } from './EstimatorColumn';
 import { Sliders } from './Sliders';
@@ -12,6 +14,13 @@ export function CreditLab(): ReactNode {
   const group = useGroup();
   const estimators = useLab((lab) => lab.estimators);
   const selected = useView((view) => view.selected.rollout);
+  const hasProbes = useRun(
+    ({ recipe, settings }) => castFor(recipe, settings).workflow.evidence !== undefined,
+  );
+  // The page probes every step, and the command line only those whose estimator asks.
+  const lacksGains = useView(
+    ({ trace }) => hasProbes && trace?.seconds === 0 && trace.metrics.positiveGain === undefined,
+  );
   return (
     <section className="panel lab" aria-label="Credit lab">
       <div className="panel-head">
@@ -32,6 +41,9 @@ export function CreditLab(): ReactNode {
         </div>
       </div>
       <Sliders />
+      {lacksGains && (
+        <p className="note">This step was saved with no gains, so Mosaic’s gain term is 0 here.</p>
+      )}
       {group && (
         <div
           className="side-by-side"

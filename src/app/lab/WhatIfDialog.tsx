@@ -1,10 +1,10 @@
-import { X } from 'lucide-react';
 import { useState, type FormEvent, type ReactNode } from 'react';
 import type { Edit } from '../../agents/replay';
 import type { Branch } from '../../methods/whatIf';
 import { sessionAt, type Session } from '../../trace/records';
 import { messageOf } from '../../trace/refusal';
-import { currentTrainer } from '../state/controller';
+import { Dialog } from '../panels/Dialog';
+import { currentTrainer } from '../state/trainerLink';
 import { useGroup, useView } from '../state/viewStore';
 import { Branches } from './Branches';
 
@@ -108,23 +108,8 @@ const close = (): void => useView.setState({ editing: false });
 export function WhatIfDialog(): ReactNode {
   if (!useView((view) => view.editing && view.trace !== undefined)) return null;
   return (
-    <dialog
-      className="what-if"
-      ref={(dialog) => void (dialog?.open || dialog?.showModal())}
-      onClose={close}
-      aria-labelledby="what-if-title"
-    >
-      <div className="panel-head">
-        <h2 id="what-if-title">What if…</h2>
-        <button
-          className="icon"
-          onClick={(event) => event.currentTarget.closest('dialog')!.close()}
-          aria-label="Close"
-        >
-          <X size={16} />
-        </button>
-      </div>
+    <Dialog title="What if…" className="what-if" onClose={close}>
       <Editor />
-    </dialog>
+    </Dialog>
   );
 }

@@ -6,7 +6,7 @@ import { chooseBackend } from '../state/controller';
 import { useRun, type RunState } from '../state/runStore';
 
 function tokensPerSecond({ traces }: RunState): number {
-  const recent = traces.filter(({ metrics }) => metrics.step > 0).slice(-5);
+  const recent = traces.filter(({ metrics, seconds }) => metrics.step > 0 && seconds > 0).slice(-5);
   return sum(recent.map(({ metrics }) => metrics.tokens)) / sum(recent.map(({ seconds }) => seconds)) || 0;
 }
 
@@ -44,8 +44,8 @@ export function BackendBadge(): ReactNode {
           ))}
         </div>
         <p className="note">
-          A change starts the run again. The rate is the tokens in a step’s sessions, prompts included, over
-          the whole step’s time.
+          After a change the run goes on from its latest step. The rate is the tokens in a step’s sessions,
+          prompts included, over the whole step’s time.
         </p>
       </div>
     </>

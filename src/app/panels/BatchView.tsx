@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { advantageColour } from '../advantageColour';
+import { captionOf } from '../caption';
 import { signed } from '../format';
 import { select, showTrace, useView } from '../state/viewStore';
 
@@ -18,7 +19,10 @@ export function BatchView(): ReactNode {
       <div className="columns scroll">
         {trace.groups.map(({ task, rollouts, reports }, group) => (
           <div key={group} className={group === shown ? 'current' : ''}>
-            {rollouts.map(({ answer, sessions: [{ path }] }, rollout) => {
+            {rollouts.map(({ sessions: [session] }, rollout) => {
+              if (!session) return null;
+              const { path } = session;
+              const answer = captionOf(session);
               const advantage = reports[rollout][path].credit?.advantage ?? 0;
               return (
                 <button

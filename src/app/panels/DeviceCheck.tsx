@@ -1,10 +1,10 @@
-import { X } from 'lucide-react';
-import { useEffect, useRef, useState, type ReactNode } from 'react';
+import { useEffect, useState, type ReactNode } from 'react';
 import { agrees, TOLERANCE, type Disagreement } from '../../engine/trial';
 import { messageOf } from '../../trace/refusal';
 import { BACKEND_LABELS } from '../format';
 import { openChecker } from '../worker/bridge';
 import type { CheckPlan } from '../worker/check.worker';
+import { Dialog } from './Dialog';
 
 interface Check {
   plan?: CheckPlan;
@@ -93,29 +93,20 @@ function Results(): ReactNode {
 }
 
 export function DeviceCheck(): ReactNode {
-  const dialog = useRef<HTMLDialogElement>(null);
   const [open, setOpen] = useState(false);
-  const show = (): void => {
-    dialog.current?.showModal();
-    setOpen(true);
-  };
   return (
     <>
-      <button onClick={show}>Check this device</button>
-      <dialog ref={dialog} onClose={() => setOpen(false)} aria-labelledby="check-title">
-        <div className="panel-head">
-          <h2 id="check-title">Our kernels against the twin</h2>
-          <button className="icon" onClick={() => dialog.current?.close()} aria-label="Close">
-            <X size={16} />
-          </button>
-        </div>
-        <p className="note">
-          The twin is the same decoder in TensorFlow.js, with automatic gradients. Each cell has the largest
-          difference in a log-probability, and then in a gradient relative to its tensor’s norm. Both must be
-          under {TOLERANCE}.
-        </p>
-        {open && <Results />}
-      </dialog>
+      <button onClick={() => setOpen(true)}>Check this device</button>
+      {open && (
+        <Dialog title="Our kernels against the twin" onClose={() => setOpen(false)}>
+          <p className="note">
+            The twin is the same decoder in TensorFlow.js, with automatic gradients. Each cell has the largest
+            difference in a log-probability, and then in a gradient relative to its tensor’s norm. Both must
+            be under {TOLERANCE}.
+          </p>
+          <Results />
+        </Dialog>
+      )}
     </>
   );
 }

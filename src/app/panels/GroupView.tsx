@@ -13,7 +13,9 @@ import { SessionButton } from './SessionButton';
 /** A row is at least this many tokens wide, so that a short rollout's tiles stay tiles. */
 const NARROWEST_ROW = 4;
 
-const writtenTokens = (session: Session): number => sampledPositions(session).length;
+/** A server's reply has no ids, so its words and its end stand in for them. */
+const writtenTokens = (session: Session): number =>
+  sampledPositions(session).length || 1 + session.turns[0].text.split(/\s+/).length;
 
 interface TileProps {
   session: Session;

@@ -1,6 +1,8 @@
-import { Pause, Play, RotateCcw, StepForward, SunMoon } from 'lucide-react';
+import { ChevronDown, Pause, Play, RotateCcw, StepForward, SunMoon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { RECIPES, type RecipeName } from '../../run/recipes';
+import { shortName } from '../format';
+import { RunsButton } from '../runs/RunsButton';
 import { chooseRecipe, pause, play, reset, step } from '../state/controller';
 import { isFinished, useRun } from '../state/runStore';
 import { FULL_SPEED, useView } from '../state/viewStore';
@@ -57,23 +59,36 @@ function flipTheme(): void {
 
 export function Header(): ReactNode {
   const recipe = useRun((run) => run.recipe);
+  const model = useRun((run) => run.model?.name);
   return (
     <header className="header">
-      <h1>
-        <img src="./icon.svg" alt="" width={20} height={20} />
-        Tessera
-      </h1>
+      <div className="brand">
+        <h1>
+          <img src="./icon.svg" alt="" width={20} height={20} />
+          Tessera
+        </h1>
+        <RunsButton />
+      </div>
       <select
         aria-label="Recipe"
         value={recipe}
         onChange={(event) => chooseRecipe(event.target.value as RecipeName)}
       >
         {Object.entries(RECIPES).map(([name, { title }]) => (
-          <option key={name} value={name}>
-            {title} · {name}
+          <option key={name} value={name} title={name}>
+            {title}
           </option>
         ))}
       </select>
+      <button
+        className="model-button"
+        aria-label="Model"
+        title={model}
+        onClick={() => useView.setState({ dialog: 'model' })}
+      >
+        <span>{model ? shortName(model) : 'Pocket'}</span>
+        <ChevronDown size={14} />
+      </button>
       <Transport />
       <BackendBadge />
       <DeviceCheck />

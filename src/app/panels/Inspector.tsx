@@ -15,10 +15,12 @@ function Exchange({ turns, before = [] }: { turns: Turn[]; before?: Turn[] }): R
     <>
       <pre className="exchange">
         {before.map(({ prompt, text }) => `${prompt}${text}\n`).join('')}
-        {turns.map(({ prompt, text }, index) => (
+        {turns.map(({ prompt, thought, text, tokens }, index) => (
           <span key={index}>
             {index > 0 && '\n'}
             {prompt}
+            {!tokens && '\n'}
+            {thought && <i className="thought">{thought}</i>}
             <mark>{text}</mark>
           </span>
         ))}
@@ -104,6 +106,7 @@ export function Inspector(): ReactNode {
   if (!group || !trace || !session) return <section className="panel inspector" aria-label="Inspector" />;
 
   const credit = group.reports[rollout][path]?.credit;
+  const isServed = session.ids.length === 0;
   const compacted =
     session.type === 'compaction' ? sessionAt(group.rollouts[rollout], session.parent!) : undefined;
   return (
@@ -135,18 +138,24 @@ export function Inspector(): ReactNode {
           <p className="note">
             {session.trained
               ? `This rollout could not be scored, so it is left out: ${group.rollouts[rollout].failure}`
-              : 'None. This role is frozen: it runs greedily on the untrained model.'}
+              : `None. This role is frozen: it runs greedily on ${isServed ? 'a server' : 'the untrained model'}.`}
           </p>
         )}
         {report && <Findings report={report} />}
 
         <h3>Token probabilities</h3>
-        <TokenTable session={session} pieces={trace.pieces} logprobsAfter={report?.logprobsAfter} />
+        {isServed ? (
+          <p className="note">A server gives only text.</p>
+        ) : (
+          <TokenTable session={session} pieces={trace.pieces} logprobsAfter={report?.logprobsAfter} />
+        )}
         {session.trained && (
           <p className="note">
             {report?.logprobsAfter
               ? 'Before and after this step’s update. That serves the whole batch and carries momentum, so one token can move against its own advantage.'
-              : `These weights were not updated at step ${trace.metrics.step}.`}
+              : trace.metrics.loss === null
+                ? `These weights were not updated at step ${trace.metrics.step}.`
+                : 'The probabilities after this step’s update were not recorded.'}
           </p>
         )}
       </div>

@@ -1,12 +1,17 @@
 import type { ReactNode } from 'react';
 import { adviceFor } from '../../run/advice';
 import { RECIPES } from '../../run/recipes';
-import { percent } from '../format';
+import { percent, shortName } from '../format';
 import { isFinished, useRun, type RunState } from '../state/runStore';
+import { Notices, Trouble } from './Notices';
 
-function progressOf(run: RunState): string | undefined {
+function progressOf(run: RunState): string {
   const [first, last] = [run.evaluations[0], run.evaluations.at(-1)];
-  if (!first || !last) return undefined;
+  if (run.status === 'loading' || run.activity) return run.activity ?? 'Starting…';
+  if (!first || !last)
+    return run.model && run.status === 'paused'
+      ? 'The plan is below. Press Play.'
+      : 'Measuring the untrained model…';
   if (run.steps.length === 0)
     return `Untrained, it solves ${percent(first.success)} of held-out tasks. Press Play.`;
   if (last.step === 0) return `Untrained, it solved ${percent(first.success)} of held-out tasks.`;
@@ -28,9 +33,17 @@ function variationOf({ recipe, settings }: RunState): string {
   return notes.filter(Boolean).join(' ');
 }
 
+function castOf({ model, server, adapter }: RunState): string {
+  const player = model
+    ? `${shortName(model.name)} runs in this tab${adapter ? ', starting from an imported adapter' : ''}.`
+    : `${server ? 'The tab runs' : 'Every role is played by'} Pocket, a tiny Qwen3 model. It knows the wording of these tasks and nothing else.`;
+  return server ? `${player} On a server, ${server.model} is the ${server.roles.join(', ')}.` : player;
+}
+
 export function Lesson(): ReactNode {
   const { title, summary } = RECIPES[useRun((run) => run.recipe)];
   const variation = useRun(variationOf);
+  const cast = useRun(castOf);
   const error = useRun((run) => run.error);
   const progress = useRun(progressOf);
   const advice = useRun((run) => adviceFor(run.steps));
@@ -39,19 +52,15 @@ export function Lesson(): ReactNode {
       <h2>{title}</h2>
       <p>{summary}</p>
       {variation && <p>{variation}</p>}
-      <p className="note">
-        Every role is played by Pocket, a tiny Qwen3 model. It knows the wording of these tasks and nothing
-        else.
-      </p>
+      <p className="note">{cast}</p>
       {error ? (
-        <p className="callout error" role="alert">
-          The run stopped: {error} Reset starts it again.
-        </p>
+        <Trouble error={error} />
       ) : (
         <p className="callout" data-testid="progress">
-          {progress ?? 'Measuring the untrained model…'}
+          {progress}
         </p>
       )}
+      <Notices />
       {advice && (
         <p className="callout advice" role="status">
           {advice}

@@ -12,15 +12,16 @@ const FIRST: SettingKey[] = [
   'train.learningRate',
   'rollout.groupSize',
   'rollout.temperature',
+  'rollout.thinking',
   'credit.shuffleRewards',
 ];
 const REST = (Object.keys(SETTINGS) as SettingKey[]).filter((key) => !FIRST.includes(key));
 
-function Field({ name }: { name: SettingKey }): ReactNode {
+export function Field({ name }: { name: SettingKey }): ReactNode {
   const { label, help, control, expects } = SETTINGS[name];
   const value = useRun((run) => run.pending[name] ?? run.settings[name]);
-  const shown = useRun(({ recipe, settings, pending }) =>
-    appliesTo(name, { recipe, settings: { ...settings, ...pending } }),
+  const shown = useRun((run) =>
+    appliesTo(name, { ...run, settings: { ...run.settings, ...run.pending } }, !run.model),
   );
   /** What has been typed but not accepted. */
   const [draft, setDraft] = useState<{ text: string; refusal?: string }>();
@@ -87,6 +88,7 @@ function Field({ name }: { name: SettingKey }): ReactNode {
 
 export function SettingsPanel(): ReactNode {
   const hasPending = useRun((run) => Object.keys(run.pending).length > 0);
+  const hasPlanPanel = useRun((run) => run.model !== undefined);
   return (
     <section className="settings" aria-label="Settings">
       <h2>Settings</h2>
@@ -95,7 +97,7 @@ export function SettingsPanel(): ReactNode {
       ))}
       <details>
         <summary>More settings</summary>
-        {REST.map((name) => (
+        {REST.filter((name) => !hasPlanPanel || name !== 'train.memoryGB').map((name) => (
           <Field key={name} name={name} />
         ))}
       </details>

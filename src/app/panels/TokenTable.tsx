@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { sampledLogprobs, sampledPositions, type Session } from '../../trace/records';
+import { allowedIds, sampledLogprobs, sampledPositions, type Session } from '../../trace/records';
 
 interface TokenTableProps {
   session: Session;
@@ -13,6 +13,7 @@ const barWidth = (logprob: number): string => `${100 * Math.exp(logprob)}%`;
 /** Each sampled token with its probability when it was drawn, and after the step's update. */
 export function TokenTable({ session, pieces, logprobsAfter }: TokenTableProps): ReactNode {
   const before = sampledLogprobs(session);
+  const allowed = allowedIds(session);
   return (
     <table className="tokens">
       <thead>
@@ -31,6 +32,12 @@ export function TokenTable({ session, pieces, logprobsAfter }: TokenTableProps):
             <tr key={position}>
               <td>
                 <code>{pieces[session.ids[position]].replaceAll('\n', '↵')}</code>
+                {allowed[index] && (
+                  <small className="note" title="Constrained decoding allowed only this many tokens here">
+                    {' '}
+                    {allowed[index].length > 1 ? `of ${allowed[index].length}` : 'forced'}
+                  </small>
+                )}
               </td>
               <td className="bars">
                 <i style={{ width: barWidth(before[index]) }} />

@@ -1,10 +1,12 @@
 /** The curves of earlier runs and of opened run files. They last as long as the tab. */
 import { create } from 'zustand';
 import { POCKETS } from '../../methods/pocket/family';
+import { blobFile } from '../../models/folder';
 import type { ComparedRun } from '../../run/comparison';
 import { openRunFile } from '../../run/runFile';
+import type { RunSpec } from '../../run/spec';
 import { messageOf } from '../../trace/refusal';
-import type { RunState } from './runStore';
+import { specOf, type RunState } from './runStore';
 
 export interface CompareState {
   runs: ComparedRun[];
@@ -16,13 +18,15 @@ export const useCompare = create<CompareState>(() => ({ runs: [], refusals: [] }
 
 /** The run under way, once it has a curve to show. */
 export function comparedRunOf({
-  recipe,
   traces,
   evaluations,
-}: Pick<RunState, 'recipe' | 'traces' | 'evaluations'>): ComparedRun[] {
+  model,
+  ...spec
+}: Pick<RunState, keyof RunSpec | 'traces' | 'evaluations' | 'model'>): ComparedRun[] {
   const newest = traces.at(-1);
   if (!newest || evaluations.length < 2) return [];
-  return [{ spec: { recipe, settings: newest.settings }, curves: { evaluations, changes: newest.changes } }];
+  const curves = { evaluations, changes: newest.changes };
+  return [{ spec: { ...specOf(spec), settings: newest.settings }, model: model?.name, curves }];
 }
 
 export function addRuns(added: ComparedRun[]): void {
@@ -37,12 +41,7 @@ export async function addRunFiles(files: File[]): Promise<void> {
   const refusals: string[] = [];
   for (const file of files) {
     try {
-      const { spec, model, curves } = await openRunFile({
-        path: file.name,
-        size: file.size,
-        read: async (offset, length) =>
-          new Uint8Array(await file.slice(offset, offset + length).arrayBuffer()),
-      });
+      const { spec, model, curves } = await openRunFile(blobFile(file.name, file));
       addRuns([{ spec, curves, model: Object.hasOwn(POCKETS, model.name) ? undefined : model.name }]);
     } catch (error) {
       refusals.push(messageOf(error));

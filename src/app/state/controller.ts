@@ -1,119 +1,63 @@
-/** Drives the trainer: play, pause, step and reset. */
+/** What the header and the settings do: play, pause, step, reset, and the choices that start another run. */
 import type { BackendChoice } from '../../run/backends';
 import { settingsFor, type RecipeName } from '../../run/recipes';
 import { FIXED_IN_A_RUN, type SettingKey, type Settings } from '../../run/settings';
 import { checkSpec } from '../../run/spec';
-import { messageOf } from '../../trace/refusal';
-import { openTrainer, type Bridge } from '../worker/bridge';
-import type { Trainer } from '../worker/trainer.worker';
-import { addRuns, comparedRunOf } from './compareStore';
+import type { FolderFiles } from '../worker/source';
+import { markUnsaved, save, saveIfDue } from './autosave';
 import { follow, followNewest, keepPace } from './following';
-import { isFinished, useRun, type RunState } from './runStore';
-import { showTrace, useView } from './viewStore';
-
-let trainer: Bridge<Trainer> | undefined;
-/** Counts runs. Work that was begun for an earlier one sees that it is stale, and stops. */
-let runNumber = 0;
-/** Each activity waits for the one before. */
-let activity: Promise<void> = Promise.resolve();
-
-export const currentTrainer = (): Bridge<Trainer> | undefined => trainer;
-
-function fail(error: string): void {
-  trainer?.close();
-  trainer = undefined;
-  runNumber++;
-  activity = Promise.resolve();
-  useRun.setState({ status: 'failed', error, device: undefined });
-  useView.setState({ editing: false });
-}
-
-function enqueue(work: (isCurrent: () => boolean) => Promise<void>): void {
-  const own = runNumber;
-  const isCurrent = (): boolean => own === runNumber;
-  activity = activity
-    .then(() => (isCurrent() ? work(isCurrent) : undefined))
-    .catch((error) => fail(messageOf(error)));
-}
-
-async function evaluateIfDue(isCurrent: () => boolean): Promise<void> {
-  const evaluation = await trainer!.remote.evaluateIfDue(useRun.getState().settings.steps);
-  if (evaluation && isCurrent())
-    useRun.setState(({ evaluations }) => ({ evaluations: [...evaluations, evaluation] }));
-}
-
-/** Starts a run from step 0. The curves of the one under way go to Compare. */
-function start(next: Pick<RunState, 'recipe' | 'settings'>): void {
-  runNumber++;
-  addRuns(comparedRunOf(useRun.getState()));
-  // The old trace goes too, since its weights do and nothing in it could be measured.
-  useView.setState({ trace: undefined, replayAt: undefined, editing: false });
-  useRun.setState({
-    ...next,
-    status: 'loading',
-    error: undefined,
-    pending: {},
-    steps: [],
-    evaluations: [],
-    traces: [],
-    pins: [],
-    sweep: undefined,
-  });
-  enqueue(async (isCurrent) => {
-    if (!trainer) {
-      trainer = openTrainer(fail);
-      useRun.setState({
-        device: await trainer.remote.load(document.baseURI, useRun.getState().backendChoice),
-      });
-    }
-    const { recipe, settings } = useRun.getState();
-    const { grid, preview } = await trainer.remote.start({ recipe, settings });
-    if (!isCurrent()) return;
-    // Play may have been pressed meanwhile, and its steps are next in line.
-    useRun.setState(({ status }) => ({
-      status: status === 'loading' ? 'paused' : status,
-      grid,
-      traces: [preview],
-    }));
-    showTrace(preview, true);
-    await evaluateIfDue(isCurrent);
-  });
-}
+import { evaluateIfDue, handleError, resume, startAfresh } from './lifecycle';
+import { isFinished, isUnderWay, specOf, useRun, type RunState } from './runStore';
+import { servedIn, setServer, type ServerChoice } from './serverStore';
+import { currency, currentTrainer, enqueue } from './trainerLink';
 
 /** Starts the run again, with any pending settings. */
 export function reset(): void {
-  const { recipe, settings, pending } = useRun.getState();
+  const { recipe, settings, pending, model } = useRun.getState();
   const next = { ...settings, ...pending, seed: firstSeedOf(useRun.getState()) };
   // Another context suits another length of reply, unless the user has chosen one.
   const [was, now] = [settings, next].map(
-    (each) => settingsFor(recipe, true, { 'rollout.context': each['rollout.context'] })['rollout.maxTokens'],
+    (each) =>
+      settingsFor(recipe, !model, { 'rollout.context': each['rollout.context'] })['rollout.maxTokens'],
   );
-  start({
-    recipe,
-    settings: next['rollout.maxTokens'] === was ? { ...next, 'rollout.maxTokens': now } : next,
+  startAfresh({ settings: next['rollout.maxTokens'] === was ? { ...next, 'rollout.maxTokens': now } : next });
+}
+
+/** With the settings that suit it. The seed and the memory budget are the user's own, and stay. */
+function startSuited(change: Partial<Pick<RunState, 'recipe' | 'model' | 'startingAdapter'>>): void {
+  const state = useRun.getState();
+  const { recipe, model, startingAdapter } = { ...state, ...change };
+  const settings = settingsFor(recipe, !model, {
+    seed: firstSeedOf(state),
+    'train.memoryGB': state.settings['train.memoryGB'],
+    ...(startingAdapter && { 'train.mode': 'lora' }),
   });
+  startAfresh({ ...change, settings, questions: undefined, grid: undefined });
 }
 
-export function chooseRecipe(recipe: RecipeName): void {
-  const seed = firstSeedOf(useRun.getState());
-  start({ recipe, settings: settingsFor(recipe, true, { seed }) });
-  useRun.setState({ grid: undefined });
-}
+export const chooseRecipe = (recipe: RecipeName): void => startSuited({ recipe });
+export const chooseModel = (model?: FolderFiles): void => startSuited({ model, startingAdapter: undefined });
+export const chooseAdapter = (startingAdapter?: FolderFiles): void => startSuited({ startingAdapter });
 
-export function chooseBackend(backendChoice: BackendChoice): void {
-  trainer?.close();
-  trainer = undefined;
-  activity = Promise.resolve();
-  useRun.setState({ backendChoice, device: undefined });
-  reset();
+/** The run goes on there from its latest step. */
+export const chooseBackend = (backendChoice: BackendChoice): void => resume({ backendChoice });
+
+/** The same model in the same roles is the same run, wherever it is served. Anything else starts another. */
+export function chooseServer(choice?: ServerChoice): void {
+  setServer(choice);
+  const state = useRun.getState();
+  if (JSON.stringify(servedIn(state)) !== JSON.stringify(state.server)) reset();
+  else if (state.status === 'failed') resume();
+  else if (choice) void currentTrainer()?.remote.reconnect(choice.connection);
 }
 
 /** Most settings take effect at the next step. The rest need a restart, which is automatic while there is nothing to lose. */
 export function changeSettings(change: Partial<Settings>): void {
   if (change.seed !== undefined) useRun.setState({ sweep: undefined });
-  const { recipe, settings, pending, steps, status } = useRun.getState();
+  const state = useRun.getState();
+  const { settings, pending, steps } = state;
   const wanted = { ...settings, ...pending, ...change };
-  checkSpec({ recipe, settings: wanted });
+  checkSpec({ ...specOf(state), settings: wanted, server: undefined });
   const differing = (Object.keys(wanted) as SettingKey[]).filter((key) => wanted[key] !== settings[key]);
   const only = (keys: SettingKey[]): Partial<Settings> =>
     Object.fromEntries(keys.map((key) => [key, wanted[key]]));
@@ -121,52 +65,79 @@ export function changeSettings(change: Partial<Settings>): void {
     settings: { ...settings, ...only(differing.filter((key) => !FIXED_IN_A_RUN.includes(key))) },
     pending: only(differing.filter((key) => FIXED_IN_A_RUN.includes(key))),
   });
-  const isUntouched = steps.length === 0 && status !== 'playing' && status !== 'working';
+  const isUntouched = steps.length === 0 && !isUnderWay(state) && !state.isReopened;
   if (isUntouched && differing.some((key) => key !== 'steps')) reset();
 }
 
 export async function pinStep(step: number, pinned: boolean): Promise<void> {
-  const own = runNumber;
-  await trainer?.remote.pin(step, pinned);
-  if (own !== runNumber) return;
+  const isCurrent = currency();
+  await currentTrainer()?.remote.pin(step, pinned);
+  if (!isCurrent()) return;
   useRun.setState(({ pins }) => ({
     pins: [...pins.filter((each) => each !== step), ...(pinned ? [step] : [])],
   }));
+  if (useRun.getState().steps.length > 0) markUnsaved();
+  await save();
 }
 
 async function takeStep(isCurrent: () => boolean): Promise<void> {
-  const trace = await trainer!.remote.train(useRun.getState().settings);
+  const { trace, memory } = await currentTrainer()!.remote.train(useRun.getState().settings);
   if (!isCurrent()) return;
+  markUnsaved();
   useRun.setState(({ steps, traces }) => ({
+    memory,
     steps: [...steps, trace.metrics],
     traces: [...traces, trace].filter(({ metrics }) => trace.kept.includes(metrics.step)),
   }));
   void follow();
   await evaluateIfDue(isCurrent);
+  await saveIfDue();
   await keepPace(trace, isCurrent);
 }
 
 /** Takes one step, and then more for as long as the status is `playing`. */
 function work(status: 'playing' | 'working'): void {
-  const underWay = ['playing', 'working'].includes(useRun.getState().status);
-  useRun.setState({ status });
+  const underWay = isUnderWay(useRun.getState());
+  useRun.setState({ status, error: undefined });
   followNewest();
   if (underWay) return;
-  enqueue(async (isCurrent) => {
-    const loop = async (): Promise<void> => {
-      do await takeStep(isCurrent);
-      while (isCurrent() && useRun.getState().status === 'playing' && !isFinished(useRun.getState()));
-    };
-    // Chrome does not freeze a hidden tab that holds a lock.
-    await (navigator.locks?.request('tessera-training', { mode: 'shared' }, loop) ?? loop());
-    if (!isCurrent()) return;
-    const { status, recipe, settings, pending, sweep } = useRun.getState();
-    if (status !== 'playing' || !sweep?.seedsLeft)
-      return useRun.setState({ status: 'paused', sweep: sweep && { ...sweep, seedsLeft: 0 } });
-    start({ recipe, settings: { ...settings, seed: (settings.seed + 1) % 2 ** 32 } });
-    useRun.setState({ pending, sweep: { ...sweep, seedsLeft: sweep.seedsLeft - 1 } });
-    work('playing');
-  });
+  enqueue(
+    async (isCurrent) => {
+      const loop = async (): Promise<void> => {
+        await evaluateIfDue(isCurrent);
+        while (isCurrent() && !isFinished(useRun.getState())) {
+          await takeStep(isCurrent);
+          if (useRun.getState().status !== 'playing') break;
+        }
+        if (isCurrent()) await save();
+      };
+      await whileAwake(loop);
+      if (!isCurrent()) return;
+      const { status, settings, pending, sweep } = useRun.getState();
+      // Play was pressed again while the run was being saved.
+      if (status === 'playing' && !isFinished(useRun.getState())) {
+        useRun.setState({ status: 'paused' });
+        return work('playing');
+      }
+      if (status !== 'playing' || !sweep?.seedsLeft)
+        return useRun.setState({ status: 'paused', sweep: sweep && { ...sweep, seedsLeft: 0 } });
+      startAfresh({ settings: { ...settings, seed: (settings.seed + 1) % 2 ** 32 } });
+      useRun.setState({ pending, sweep: { ...sweep, seedsLeft: sweep.seedsLeft - 1 } });
+      work('playing');
+    },
+    (error) => {
+      const wasPlaying = useRun.getState().status === 'playing';
+      return handleError(error, () => work(wasPlaying ? 'playing' : 'working'));
+    },
+  );
+}
+
+/** Chrome does not freeze a hidden tab that holds a lock. Where storage is denied, so are locks. */
+async function whileAwake(job: () => Promise<void>): Promise<void> {
+  let release = (): void => undefined;
+  const held = new Promise<void>((resolve) => (release = resolve));
+  navigator.locks?.request('tessera-training', { mode: 'shared' }, () => held).catch(() => undefined);
+  await job().finally(release);
 }
 
 /** The seed of the next restart. After a sweep it is that sweep's first, so that the next run can be set beside it. */

@@ -8,8 +8,8 @@ import type { Effect } from '../../methods/measure';
 import type { GroupReport } from '../../methods/report';
 import { creditParameters } from '../../run/method';
 import { messageOf } from '../../trace/refusal';
-import { currentTrainer } from './controller';
 import { useRun } from './runStore';
+import { currentTrainer } from './trainerLink';
 import { useGroup, useView } from './viewStore';
 
 export const SAMPLE_COUNTS = [16, 32, 64, 128, 256];

@@ -1,22 +1,38 @@
-/** The run, as the page knows it. Only `controller.ts` writes here. */
+/** The run, as the page knows it. */
 import { create } from 'zustand';
+import type { MemoryPlan } from '../../engine/memoryPlan';
 import type { BackendChoice } from '../../run/backends';
 import type { Evaluation } from '../../run/evaluation';
 import { settingsFor, type RecipeName } from '../../run/recipes';
 import type { Settings } from '../../run/settings';
+import type { RunSpec } from '../../run/spec';
 import type { ChoiceGrid } from '../../worlds/world';
 import type { ShownMetrics, ShownStep } from '../worker/shownStep';
-import type { Device } from '../worker/trainer.worker';
+import type { FolderFiles } from '../worker/source';
+import type { Device } from '../worker/workbench';
 
-export interface RunState {
+/** Its `settings` are those of the run's next step. */
+export interface RunState extends RunSpec {
   /** `working` is a single step, or the step that a pause is waiting for. */
   status: 'loading' | 'paused' | 'working' | 'playing' | 'failed';
   error?: string;
+  /** What a slow start is busy with. */
+  activity?: string;
+  /** Something that happened to the run and has been dealt with. */
+  notice?: string;
   recipe: RecipeName;
+  /** Absent for Pocket. */
+  model?: FolderFiles;
+  /** The PEFT adapter that a new run starts from. */
+  startingAdapter?: FolderFiles;
+  /** Whether the run came from a save. Changing a setting then never starts another. */
+  isReopened?: boolean;
   backendChoice: BackendChoice;
   device?: Device;
-  /** Those of the run's next step. */
-  settings: Settings;
+  /** How often the GPU device has been lost in this tab. */
+  losses: number;
+  memory?: MemoryPlan;
+  stepSeconds?: number;
   /** Edits that wait for a restart. */
   pending: Partial<Settings>;
   grid?: ChoiceGrid;
@@ -33,6 +49,7 @@ export const useRun = create<RunState>(() => ({
   status: 'loading',
   recipe: 'flow-grpo',
   backendChoice: 'auto',
+  losses: 0,
   settings: settingsFor('flow-grpo', true),
   pending: {},
   steps: [],
@@ -42,3 +59,13 @@ export const useRun = create<RunState>(() => ({
 }));
 
 export const isFinished = ({ steps, settings }: RunState): boolean => steps.length >= settings.steps;
+
+export const isUnderWay = ({ status }: RunState): boolean => status === 'playing' || status === 'working';
+
+export const specOf = ({ recipe, settings, questions, adapter, server }: RunSpec): RunSpec => ({
+  recipe,
+  settings,
+  questions,
+  adapter,
+  server,
+});

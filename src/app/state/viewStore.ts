@@ -10,11 +10,12 @@ export interface Place {
   path: string;
 }
 
-export const PAGES = ['Training', 'Credit lab', 'Compare'] as const;
+export const PAGES = ['Training', 'Credit lab', 'Ask', 'Compare'] as const;
 export type Page = (typeof PAGES)[number];
 
 export interface ViewState {
   page: Page;
+  dialog?: 'model' | 'runs';
   trace?: ShownStep;
   group: number;
   selected: Place;
@@ -90,3 +91,5 @@ export function samePlace(a: Place | undefined, b: Place): boolean {
 export function useGroup(): GroupReport | undefined {
   return useView(({ trace, group }) => trace?.groups[group]);
 }
+
+export const closeDialog = (): void => useView.setState({ dialog: undefined });

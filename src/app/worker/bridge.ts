@@ -1,5 +1,7 @@
 import { wrap, type Remote } from 'comlink';
 import type { Checker } from './check.worker';
+import type { Downloader } from './download.worker';
+import type { Exporter } from './export.worker';
 import type { Trainer } from './trainer.worker';
 
 export interface Bridge<T> {
@@ -22,4 +24,26 @@ export function openTrainer(onCrash: (message: string) => void): Bridge<Trainer>
 
 export function openChecker(onCrash: (message: string) => void): Bridge<Checker> {
   return bridge(new Worker(new URL('./check.worker.ts', import.meta.url), { type: 'module' }), onCrash);
+}
+
+export function openDownloader(onCrash: (message: string) => void): Bridge<Downloader> {
+  return bridge(new Worker(new URL('./download.worker.ts', import.meta.url), { type: 'module' }), onCrash);
+}
+
+export function openExporter(onCrash: (message: string) => void): Bridge<Exporter> {
+  return bridge(new Worker(new URL('./export.worker.ts', import.meta.url), { type: 'module' }), onCrash);
+}
+
+/** Does one job in a worker of its own, which ends with the job or when `signal` aborts. */
+export function inWorker<T, Result>(
+  open: (onCrash: (message: string) => void) => Bridge<T>,
+  job: (remote: Remote<T>) => Promise<Result>,
+  signal?: AbortSignal,
+): Promise<Result> {
+  let worker: Bridge<T>;
+  return new Promise<Result>((resolve, reject) => {
+    worker = open((message) => reject(new Error(message)));
+    signal?.addEventListener('abort', () => reject(signal.reason));
+    job(worker.remote).then(resolve, reject);
+  }).finally(() => worker.close());
 }

@@ -16,6 +16,7 @@ export interface ShownStep extends StepReport {
   kept: number[];
   /** The text of each token id in it. */
   pieces: Record<number, string>;
+  /** 0 for a step that came from a saved run. */
   seconds: number;
 }
 

@@ -1,67 +1,139 @@
 /** Holds the model and the run, off the page's thread. */
 import { expose } from 'comlink';
 import type { Edit } from '../../agents/replay';
-import type { Backend, BackendName } from '../../engine/backend';
-import { Engine } from '../../engine/engine';
+import type { MemoryPlan } from '../../engine/memoryPlan';
+import { shapeOf } from '../../engine/lora';
 import { Measurement, type Effect } from '../../methods/measure';
-import { POCKET_CONFIG } from '../../methods/pocket/blueprint';
-import type { PocketName } from '../../methods/pocket/family';
 import type { StepReport } from '../../methods/report';
 import { whatIf, type Branch } from '../../methods/whatIf';
-import type { Model } from '../../models/model';
-import { chooseBackend, type BackendChoice } from '../../run/backends';
+import { loadAdapter } from '../../models/adapter';
+import { blobFile, blobFolder } from '../../models/folder';
+import type { Connection } from '../../models/server';
+import { askAgents, type Answers } from '../../run/ask';
 import type { Evaluation } from '../../run/evaluation';
-import { KeptSteps, snapshotOf } from '../../run/keptSteps';
-import { castFor } from '../../run/recipes';
-import { freshPolicy, Run, type RunSpec } from '../../run/run';
+import { KeptSteps } from '../../run/keptSteps';
+import { listingOf, type RunListing } from '../../run/listing';
+import { checkBaseModel, restoreRun } from '../../run/restore';
+import { Run, type RunSpec } from '../../run/run';
+import { encodeRun, openRunFile, pastStepsOf } from '../../run/runFile';
 import type { Settings } from '../../run/settings';
+import { timeTrial } from '../../run/timeTrial';
+import { decodeTrace } from '../../run/traces';
 import type { Group } from '../../trace/records';
 import type { ChoiceGrid } from '../../worlds/world';
 import { oneAtATime } from './oneAtATime';
-import { browserPlatform } from './platform';
-import { fetchPocket } from './pocket';
-import { shownStepOf, type ShownStep } from './shownStep';
+import { serverAt } from './server';
+import { shownStepOf, type ShownMetrics, type ShownStep } from './shownStep';
+import type { FolderFiles } from './source';
+import { SPARES, Workbench, type Device, type Fitting } from './workbench';
 
-export interface Device {
-  backend: BackendName;
-  description: string;
-  reason: string;
+/** A run as the page first sees it. */
+export interface OpenedRun {
+  spec: RunSpec;
+  grid?: ChoiceGrid;
+  steps: ShownMetrics[];
+  evaluations: Evaluation[];
+  traces: ShownStep[];
+  pins: number[];
+  memory: MemoryPlan;
+  /** From a trial, which only a new run on a pretrained model has. */
+  stepSeconds?: number;
 }
 
-/** About what the page holds for each token of a trace: its id, its text and its share of the credit. */
-const TRACE_BYTES_A_TOKEN = 64;
+export type OnActivity = (activity: string) => void;
 
 class Trainer {
-  private siteAddress!: string;
-  private backend!: Backend;
-  private loaded?: { model: Model; engine: Engine };
+  private bench!: Workbench;
   private run?: Run;
   private kept?: KeptSteps;
   private measurement?: { step: number; progress: Measurement };
 
-  async load(siteAddress: string, choice: BackendChoice): Promise<Device> {
-    const { backend, reason } = await chooseBackend(browserPlatform, choice, POCKET_CONFIG);
-    this.siteAddress = siteAddress;
-    this.backend = backend;
-    const oneThread = backend.name === 'wasm' && !browserPlatform.threads;
-    const note = oneThread ? ' It has one thread, because this page is not cross-origin isolated.' : '';
-    return { backend: backend.name, description: backend.description, reason: reason + note };
+  async load(fitting: Fitting): Promise<Device> {
+    this.bench = await Workbench.open(fitting);
+    return this.bench.device;
   }
 
-  async start(spec: RunSpec): Promise<{ grid?: ChoiceGrid; preview: ShownStep }> {
-    this.kept?.release();
-    this.run?.release();
-    this.run = this.measurement = undefined;
-    const { model, engine } = await this.open(castFor(spec.recipe, spec.settings).pocket);
-    const run = (this.run = await Run.start(engine, model, spec));
-    this.kept = new KeptSteps(() => freshPolicy(engine, spec.settings));
-    return { grid: run.agent.world.grid, preview: await this.show(() => run.preview()) };
+  async start(
+    asked: RunSpec,
+    connection: Connection | undefined,
+    imported: FolderFiles | undefined,
+    tell: OnActivity,
+  ): Promise<OpenedRun> {
+    this.close();
+    const model = await this.bench.modelFor(asked);
+    const adapter = imported && (await loadAdapter(blobFolder(imported.name, imported.files), model.config));
+    const spec = { ...asked, adapter: adapter && shapeOf(adapter) };
+    const engine = await this.bench.engineFor(model, spec, tell);
+    const run = (this.run = await Run.start(engine, model, spec, {
+      adapter,
+      server: connection && serverAt(connection),
+      spares: SPARES,
+    }));
+    this.kept = new KeptSteps(run);
+    if (model.isPocket) return this.opened([await this.show(() => run.preview())]);
+
+    tell('Timing one group on this device…');
+    let stepSeconds: number | undefined;
+    const trace = await this.show(async () => {
+      const trial = await timeTrial(run);
+      stepSeconds = trial.stepSeconds;
+      return trial.report;
+    });
+    return { ...(await this.opened([trace])), stepSeconds };
+  }
+
+  /** `settings` take the place of the saved ones. */
+  async restore(
+    name: string,
+    file: Blob,
+    settings: Settings,
+    connection: Connection | undefined,
+    tell: OnActivity,
+  ): Promise<OpenedRun> {
+    this.close();
+    const saved = await openRunFile(blobFile(name, file));
+    const spec = { ...saved.spec, settings };
+    const model = await this.bench.modelFor(spec);
+    await checkBaseModel(saved, model);
+    const engine = await this.bench.engineFor(model, spec, tell);
+    const run = (this.run = await restoreRun(engine, model, saved, spec, {
+      server: connection && serverAt(connection),
+      spares: SPARES,
+    }));
+    const past = await pastStepsOf(saved);
+    const { steps } = (this.kept = new KeptSteps(run, past));
+    const traces: ShownStep[] = [];
+    for (const each of past) {
+      const report = await decodeTrace(`${name}, trace of step ${each.step}`, each.trace);
+      traces.push({ ...shownStepOf(run, report, steps, 0), settings: each.settings });
+    }
+    if (traces.length === 0) traces.push(await this.show(() => run.preview(model.isPocket ? undefined : 1)));
+    return this.opened(traces);
+  }
+
+  async save(): Promise<{ file: Blob; listing: RunListing }> {
+    const { spec, curves } = this.run!;
+    const name = this.bench.nameOf(this.run!.agent.model);
+    const kept = this.kept!.toSave;
+    const file = new Blob((await encodeRun(this.run!, name, kept)) as BlobPart[]);
+    return { file, listing: listingOf(spec, name, curves, kept.length) };
+  }
+
+  /** After an error: whether the device is gone, and whether the run can go on from where it is. */
+  health(): { isLost: boolean; isWhole: boolean } {
+    return { isLost: this.bench?.backend.isLost ?? false, isWhole: this.run?.isWhole ?? false };
+  }
+
+  /** Another address, key or limit for the same served model. */
+  reconnect(connection: Connection): void {
+    if (this.run?.agent.served) this.run.agent.served.server = serverAt(connection);
   }
 
   /** Settings may have changed since the last step. */
-  train(settings: Settings): Promise<ShownStep> {
-    this.run!.change(settings);
-    return this.show(() => this.run!.train(true));
+  async train(settings: Settings): Promise<{ trace: ShownStep; memory: MemoryPlan }> {
+    const run = this.run!;
+    run.change(settings);
+    return { trace: await this.show(() => run.train(true)), memory: await run.plan() };
   }
 
   /** `lastStep` can move while a run goes on. */
@@ -69,6 +141,10 @@ class Trainer {
     const run = this.run!;
     run.change({ ...run.spec.settings, steps: lastStep });
     return run.evaluationIsDue ? run.evaluate() : undefined;
+  }
+
+  ask(question: string, attempt: number): Promise<Answers> {
+    return askAgents(this.run!, question, attempt);
   }
 
   pin(step: number, pinned: boolean): void {
@@ -89,19 +165,30 @@ class Trainer {
     return whatIf(await this.kept!.agentAt(step), group, rollout, edit, samples);
   }
 
-  private async open(name: PocketName): Promise<{ model: Model; engine: Engine }> {
-    if (this.loaded?.model.pocket === name) return this.loaded;
-    this.loaded?.engine.release();
-    this.loaded = undefined;
-    const model = await fetchPocket(this.siteAddress, name);
-    return (this.loaded = { model, engine: await Engine.load(this.backend, model.config, model.weights) });
+  private close(): void {
+    this.kept?.release();
+    this.run?.release();
+    this.run = this.kept = this.measurement = undefined;
+  }
+
+  private async opened(traces: ShownStep[]): Promise<OpenedRun> {
+    const run = this.run!;
+    // A trace also has the figures that only the page works out.
+    const shown = new Map(traces.map(({ metrics }) => [metrics.step, metrics]));
+    return {
+      spec: run.spec,
+      grid: run.agent.world.grid,
+      steps: run.curves.steps.map((metrics) => ({ ...shown.get(metrics.step), ...metrics })),
+      evaluations: run.curves.evaluations,
+      traces,
+      pins: this.kept!.toSave.flatMap(({ step, pinned }) => (pinned ? step : [])),
+      memory: await run.plan(),
+    };
   }
 
   private async show(step: () => Promise<StepReport>): Promise<ShownStep> {
     const started = performance.now();
-    const snapshot = await snapshotOf(this.run!.sampler);
-    const report = await step();
-    this.kept!.keep(report.metrics.step, snapshot, TRACE_BYTES_A_TOKEN * report.metrics.tokens);
+    const report = await this.kept!.record(step);
     return shownStepOf(this.run!, report, this.kept!.steps, (performance.now() - started) / 1000);
   }
 }

@@ -1,7 +1,7 @@
 import binaries from 'virtual:wasm-kernels';
 import { Refusal } from '../../trace/refusal';
 import { range } from '../../trace/statistics';
-import type { Backend } from '../backend';
+import { Usage, type Backend } from '../backend';
 import { MAX_CONTEXT } from '../config';
 import { BYTES, type Matrix } from '../matrix';
 import { Heap, MAX_BYTES, MAX_PAGES, type Block } from './heap';
@@ -40,7 +40,7 @@ export async function createWasmBackend({ threads, relaxedSimd = true }: WasmOpt
   const pool = new ThreadPool(instance, module, memory, scratches, threads?.spawn);
   const bytesOf = (matrix: Matrix): Uint8Array =>
     heap.bytes(addressOf(matrix), matrix.rows * matrix.cols * BYTES[matrix.dtype]);
-  const usage = { bytes: 0, allocations: 0 };
+  const usage = new Usage();
 
   return {
     ...wasmKernels(pool),
@@ -48,10 +48,10 @@ export async function createWasmBackend({ threads, relaxedSimd = true }: WasmOpt
     description: `${relaxed ? 'relaxed SIMD' : 'SIMD'}, ${threadCount} ${shared ? 'threads' : 'thread'}`,
     maxStorageBytes: MAX_BYTES,
     usage,
+    isLost: false,
     allocate(size) {
       const block = heap.allocate(size);
-      usage.bytes += size;
-      usage.allocations++;
+      usage.add(size);
       return block;
     },
     release(storage) {

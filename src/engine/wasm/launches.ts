@@ -113,6 +113,10 @@ export function wasmKernels(pool: ThreadPool): Kernels {
     swigluBackward(gateUp, dOut) {
       pool.run('swigluBackward', dOut.rows, EXP * dOut.cols, [...addresses(gateUp, dOut), widthOf(dOut)]);
     },
+    maskLogits(logits, masks, index, firstId) {
+      const operands = [addressOf(logits), logits.cols, ...strided(masks), addressOf(index), firstId];
+      pool.run('maskLogits', logits.rows, MOVE * logits.cols, operands);
+    },
     foldLogits(chunk, choice, cues) {
       const operands = [...chunkOperands(chunk), ...strided(cues), CHOICE[choice]];
       pool.run('foldLogits', chunk.logits.rows, EXP * chunk.count, operands);

@@ -1,12 +1,12 @@
 import { Refusal } from '../../trace/refusal';
-import { createMatrix, type Backend, type Kernels } from '../backend';
+import { createMatrix, Usage, type Backend, type Kernels } from '../backend';
 import { roundUp, sliceRows } from '../matrix';
 import { Workspace } from '../workspace';
 import { USAGE } from './flags';
 import { adamw, sumSquares } from './kernels/adamw';
 import { attention, attentionBackward } from './kernels/attention';
 import { prepareHeads, prepareHeadsBackward } from './kernels/heads';
-import { foldLogits, logitsBackward, spansOf } from './kernels/logits';
+import { foldLogits, logitsBackward, maskLogits, spansOf } from './kernels/logits';
 import { matmul, type MatmulVariant } from './kernels/matmul';
 import { rmsNorm, rmsNormBackward } from './kernels/rmsNorm';
 import { clear, combine, gatherRows, scatterRows, sumStrips } from './kernels/rows';
@@ -49,6 +49,7 @@ function webGpuKernels(queue: Queue, scratch: () => Workspace, variant: () => Ma
     }),
     swiglu: launching(swiglu),
     swigluBackward: launching(swigluBackward),
+    maskLogits: launching(maskLogits),
     foldLogits: launching((chunk, choice, cues) => {
       return foldLogits(
         chunk,
@@ -81,12 +82,16 @@ async function timeMatmul(backend: Backend): Promise<number> {
 }
 
 /** Asks for no features and no raised limits, so what works on one device works on all. */
-export async function createWebGpuBackend(adapter: GPUAdapter, forced?: MatmulVariant): Promise<Backend> {
+export async function createWebGpuBackend(
+  adapter: GPUAdapter,
+  forced?: MatmulVariant,
+  submitMs?: number,
+): Promise<Backend> {
   const { name, software } = describeAdapter(adapter.info);
   const device = await adapter.requestDevice();
-  const queue = new Queue(device);
+  const queue = new Queue(device, submitMs);
   const maxStorageBytes = device.limits.maxStorageBufferBindingSize;
-  const usage = { bytes: 0, allocations: 0 };
+  const usage = new Usage();
   let variant = forced ?? 'registers';
 
   const backend: Backend = {
@@ -101,6 +106,9 @@ export async function createWebGpuBackend(adapter: GPUAdapter, forced?: MatmulVa
     },
     maxStorageBytes,
     usage,
+    get isLost() {
+      return queue.isLost;
+    },
     allocate(bytes): GpuStorage {
       if (bytes > maxStorageBytes) {
         throw new Refusal(
@@ -109,9 +117,9 @@ export async function createWebGpuBackend(adapter: GPUAdapter, forced?: MatmulVa
         );
       }
       const flags = USAGE.storage | USAGE.copyFrom | USAGE.copyTo;
-      usage.bytes += bytes;
+      usage.add(bytes);
       return {
-        id: usage.allocations++,
+        id: usage.allocations,
         bytes,
         buffer: device.createBuffer({ size: roundUp(bytes, 16), usage: flags }),
       };

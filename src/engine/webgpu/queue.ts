@@ -19,33 +19,39 @@ const DISPATCHES_PER_SUBMIT = 512;
 const SUBMIT_MS = 50;
 /** Timers are coarse, so shorter batches say nothing about the GPU's speed. */
 const SHORTEST_TIMED_MS = 20;
+/** The news that a device is lost can come a moment after the errors that the loss causes. */
+const LOSS_NEWS_MS = 250;
 
 const bufferOf = (matrix: Matrix): GPUBuffer => (matrix.storage as GpuStorage).buffer;
 const offsetOf = (matrix: Matrix): number => matrix.offset * BYTES[matrix.dtype];
 
 export class Queue {
+  isLost = false;
   private commands: Command[] = [];
   private reads = 0;
   private lastRead: Promise<unknown> = Promise.resolve();
   private failure?: Error;
   /** Multiply-adds a submit. It starts at what a weak GPU manages, and follows the measured speed. */
-  private submitCost = 1e9;
+  private submitCost: number;
   private staging?: GPUBuffer;
   private readonly uniforms: GPUBuffer;
   private readonly uniformWords = new Uint32Array((DISPATCHES_PER_SUBMIT * UNIFORM_BYTES) / 4);
   private readonly uniformFloats = new Float32Array(this.uniformWords.buffer);
   private readonly pipelines: Pipelines;
 
-  constructor(private readonly device: GPUDevice) {
+  constructor(
+    private readonly device: GPUDevice,
+    private readonly submitMs = SUBMIT_MS,
+  ) {
+    this.submitCost = 2e7 * submitMs;
     this.uniforms = device.createBuffer({
       size: this.uniformWords.byteLength,
       usage: USAGE.uniform | USAGE.copyTo,
     });
     this.pipelines = new Pipelines(device, this.uniforms);
     void device.lost.then(({ message }) => {
-      this.failure ??= new Refusal(
-        `the GPU device was lost (${message}). Start again, or use the Wasm backend.`,
-      );
+      this.isLost = true;
+      this.failure = new Refusal(`the GPU device was lost (${message.trim().replace(/\.$/, '')}).`);
     });
     this.watchForErrors();
   }
@@ -74,7 +80,13 @@ export class Queue {
     const commands = this.commands;
     this.commands = [];
     this.reads++;
-    const result = this.lastRead.then(() => this.runAndRead(commands, matrix)).finally(() => this.reads--);
+    const result = this.lastRead
+      .then(() => this.runAndRead(commands, matrix))
+      .catch(async (error: unknown) => {
+        await Promise.race([this.device.lost, new Promise((resolve) => setTimeout(resolve, LOSS_NEWS_MS))]);
+        throw this.failure ?? error;
+      })
+      .finally(() => this.reads--);
     this.lastRead = result.catch(() => undefined);
     return result;
   }
@@ -113,7 +125,7 @@ export class Queue {
     const values = await this.readBack(matrix);
     const elapsed = performance.now() - started;
     const total = dispatches.reduce((all, { launch }) => all + launch.cost, 0);
-    if (elapsed > SHORTEST_TIMED_MS) this.submitCost = Math.max(1e8, (total * SUBMIT_MS) / elapsed);
+    if (elapsed > SHORTEST_TIMED_MS) this.submitCost = this.submitMs * Math.max(2e6, total / elapsed);
     return values;
   }
 
@@ -160,7 +172,7 @@ export class Queue {
     const [memory, invalid] = errors.map((error) => error.status === 'fulfilled' && error.value);
     if (memory)
       this.failure ??= new Refusal(
-        'the GPU ran out of memory. Use LoRA, a smaller model or shorter sequences.',
+        'the GPU ran out of memory. Lower the memory budget, or use a smaller model.',
       );
     if (invalid) this.failure ??= new Error(`WebGPU refused a command: ${invalid.message}`);
     if (this.failure) throw this.failure;

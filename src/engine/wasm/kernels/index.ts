@@ -6,7 +6,7 @@
 export { adamw, sumSquares } from './adamw';
 export { attention, attentionBackward } from './attention';
 export { prepareHeads, prepareHeadsBackward } from './heads';
-export { foldLogits, logitsBackward } from './logits';
+export { foldLogits, logitsBackward, maskLogits } from './logits';
 export { matmul } from './matmul';
 export { rmsNorm, rmsNormBackward } from './rmsNorm';
 export { combine, gatherRows, scatterRows, sumRows } from './rows';

@@ -12,6 +12,20 @@ const CHOSEN_ID: usize = 16;
 const GIVEN = 0;
 const SAMPLED = 1;
 
+// prettier-ignore
+export function maskLogits(
+  begin: u32, end: u32, _scratch: usize,
+  logits: usize, columns: u32, masks: usize, maskStride: usize, index: usize, firstId: u32,
+): void {
+  for (let item = begin; item < end; item++) {
+    const mask = masks + load<u32>(index + 4 * item) * maskStride;
+    for (let column: u32 = 0; column < columns; column++) {
+      const id = firstId + column;
+      if (!((load<u8>(mask + (id >> 3)) >> <u8>(id & 7)) & 1)) store<f32>(logits + 4 * (item * columns + column), LOWEST);
+    }
+  }
+}
+
 /** Applies the temperature in place, rules out the padding, and returns the largest logit. */
 function scaleRow(row: usize, width: usize, count: u32, inverseTemperature: f32): f32 {
   for (let at: usize = 0; at < width; at += VECTOR) {

@@ -13,6 +13,16 @@ export function spansOf({ count }: LogitChunk): number {
   return Math.ceil(count / SPAN);
 }
 
+const MASK = /* wgsl */ `
+let id = u.firstId + 4u * column;
+let bits = vec4u(load_masks(load_index(row, 0u), id / 32u) >> (id % 32u)) & vec4u(1, 2, 4, 8);
+store_logits(row, column, select(load_logits(row, column), vec4f(LOWEST), bits == vec4u(0)));`;
+
+export function maskLogits(logits: Matrix, masks: Matrix, index: Matrix, firstId: number): Launch {
+  const bindings = { logits: writes(logits), masks: reads(masks, 'u32'), index: reads(index, 'u32') };
+  return { name: 'maskLogits', bindings, ...overVectors(logits, MASK, { firstId }) };
+}
+
 const SUMMARISE = /* wgsl */ `
 fn scaled(row: u32, vector: u32) -> vec4f {
   let real = 4u * vector + vec4u(0, 1, 2, 3) < vec4u(u.count);

@@ -1,8 +1,14 @@
+/** Where a worker's models come from: the site for Pocket, and blobs for any other. */
 import { POCKET_FILES } from '../../methods/pocket/blueprint';
-import type { PocketName } from '../../methods/pocket/family';
 import { fileOf } from '../../models/folder';
 import { openModel, type Model } from '../../models/model';
 import { messageOf, Refusal } from '../../trace/refusal';
+
+/** A folder from the cache or from the user's disk. A blob is a handle, so passing one to a worker copies nothing. */
+export interface FolderFiles {
+  name: string;
+  files: Record<string, Blob>;
+}
 
 /** Only these are asked for, since some hosts answer for a missing file with a web page. */
 const FILES = [...Object.keys(POCKET_FILES), 'model.safetensors'];
@@ -17,7 +23,7 @@ async function fetchBytes(address: string): Promise<Uint8Array> {
   }
 }
 
-export function fetchPocket(siteAddress: string, pocket: PocketName): Promise<Model> {
+export function fetchPocket(siteAddress: string, pocket: string): Promise<Model> {
   const path = new URL(`models/${pocket}`, siteAddress).href;
   return openModel({
     path,

@@ -1,0 +1,100 @@
+/** `npm run bench:memory`: one LoRA step of GRPO at Qwen3-0.6B's shapes on WebGPU, with its plan beside its peak. */
+import { parseArgs } from 'node:util';
+import { findDawnGpu } from '../src/cli/dawn';
+import { Engine } from '../src/engine/engine';
+import { freshAdapter, onEveryProjection } from '../src/engine/lora';
+import { planMemory } from '../src/engine/memoryPlan';
+import { createWebGpuBackend } from '../src/engine/webgpu/backend';
+import { storedTypes } from '../src/engine/weights';
+import { policyLoss } from '../src/methods/objective';
+import { batchingInWords } from '../src/run/planWords';
+import { Random } from '../src/trace/random';
+import { range } from '../src/trace/statistics';
+import { GB, timeInWords } from '../src/trace/units';
+import { QWEN3_06B as config, seededWeights } from './qwenShape';
+
+const [ROLLOUTS, TOKENS, BUDGET] = [8, 512, 3 * GB];
+const { values: options } = parseArgs({ options: { sampled: { type: 'string', default: '32' } } });
+const sampled = Number(options.sampled);
+
+/** Counts every buffer that the device is asked for, apart from the engine's own books. */
+function counted(adapter: GPUAdapter, held: { bytes: number; peak: number }): GPUAdapter {
+  async function requestDevice(): Promise<GPUDevice> {
+    const device = await adapter.requestDevice();
+    const createBuffer = device.createBuffer.bind(device);
+    device.createBuffer = (descriptor) => {
+      const buffer = createBuffer(descriptor);
+      const destroy = buffer.destroy.bind(buffer);
+      held.peak = Math.max(held.peak, (held.bytes += descriptor.size));
+      buffer.destroy = () => ((held.bytes -= descriptor.size), destroy());
+      return buffer;
+    };
+    console.log(`Largest binding: ${device.limits.maxStorageBufferBindingSize / 2 ** 20} MiB`);
+    return device;
+  }
+  return { info: adapter.info, requestDevice } as GPUAdapter;
+}
+
+const source = seededWeights();
+const adapter = onEveryProjection(config, 16, 32);
+const plan = planMemory(
+  {
+    config,
+    types: storedTypes(config, source),
+    adapter,
+    learners: 1,
+    spares: 0,
+    sequences: ROLLOUTS,
+    longest: TOKENS,
+  },
+  BUDGET,
+);
+console.log(`Plan: ${(plan.bytes / GB).toFixed(3)} GB. ${batchingInWords(plan)}`, plan.parts);
+
+const gpu = await findDawnGpu(true);
+if (!gpu) throw new Error('WebGPU has no adapter here.');
+const held = { bytes: 0, peak: 0 };
+const backend = await createWebGpuBackend(counted(await gpu.requestAdapter(), held));
+const engine = await Engine.load(backend, config, source);
+await engine.follow(plan);
+const policy = await engine.withAdapter(freshAdapter(config, adapter, [1]));
+const optimiser = engine.optimiser(policy);
+
+// No two prompts are alike, so nothing is shared and every slot of the cache is used.
+const started = performance.now();
+const random = new Random(['prompts']);
+const requests = range(ROLLOUTS).map((index) => ({
+  prompt: range(TOKENS - sampled).map(() => random.integer(0, config.vocabulary - 1)),
+  maxTokens: sampled,
+  key: [index],
+}));
+const replies = await engine.sample(policy, requests, { ...engine.plain, stopIds: [] });
+const sequences = replies.map(({ ids }, index) => ({
+  ids: [...requests[index].prompt, ...ids],
+  targets: ids.map((_, at) => TOKENS - sampled + at),
+}));
+const reference = await engine.score(engine.base, sequences);
+const examples = replies.map(({ logprobs }, index) => ({
+  advantages: logprobs.map(() => (index % 2 ? 1 : -1)),
+  oldLogprobs: logprobs,
+  referenceLogprobs: reference[index],
+  tokenWeight: 1 / (ROLLOUTS * sampled),
+}));
+const loss = await engine.forwardBackward(
+  policy,
+  sequences,
+  policyLoss(examples, { clipLow: 0.2, clipHigh: 0.2, klWeight: 0.001 }),
+);
+const { gradientNorm, skipped } = await optimiser.step(loss, { learningRate: 1e-4, maxGradientNorm: 1 });
+await engine.score(policy, [{ ids: [0, 0], targets: [1] }]);
+
+console.log(
+  `${backend.description}: ${timeInWords((performance.now() - started) / 1000)}, gradient norm ${gradientNorm.toPrecision(3)}`,
+);
+console.log(
+  `Peak: ${(held.peak / GB).toFixed(3)} GB of buffers, ${((100 * held.peak) / plan.bytes).toFixed(1)}% of the plan`,
+);
+console.log(
+  `The whole process at its largest: ${((1024 * process.resourceUsage().maxRSS) / GB).toFixed(3)} GB`,
+);
+process.exit(skipped || Math.abs(held.peak / plan.bytes - 1) > 0.1 ? 1 : 0);

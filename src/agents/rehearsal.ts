@@ -1,0 +1,42 @@
+/** Plays a workflow with no model, to learn how long its contexts can get before any memory is taken for them. */
+import type { Task, Trajectory } from '../trace/records';
+import { play, type Cast } from './play';
+import { sceneOf, type Agent } from './rollouts';
+import { Voice } from './voice';
+
+class ContextFull extends Error {}
+
+/** Every reply is filler up to its limit, so nothing stops early and every call fails. No run ever sees these. */
+export async function longestSession(
+  agent: Omit<Agent, 'engine' | 'policy'>,
+  tasks: Task[],
+  servedRoles?: string[],
+): Promise<number> {
+  const { contextLength } = agent.model.config;
+  const voice = new Voice(agent.model, agent);
+  const filler = agent.model.tokenizer.encodePlain(' Ada').at(-1)!;
+  const thought = voice.stoppedReply('').slice(0, -1);
+  let longest = 1;
+  const cast: Cast = {
+    async reply({ ids }, { maxTokens }) {
+      longest = Math.max(longest, ids.length + maxTokens);
+      if (longest >= contextLength) throw new ContextFull();
+      const thinking = Math.max(0, (agent.thinkingTokens ?? 0) - thought.length);
+      const reply = [
+        ...Array<number>(thinking).fill(filler),
+        ...thought,
+        ...Array<number>(maxTokens).fill(filler),
+      ];
+      return { ids: reply.slice(0, maxTokens), stopReason: 'length' };
+    },
+    serve: async () => ({ text: ' Ada'.repeat(agent.maxTokens), stopReason: 'length' }),
+    together: (jobs) => Promise.all(jobs.map((job) => job())),
+  };
+  for (const task of tasks) {
+    const trajectory: Trajectory = { sessions: [], memory: [], answer: '', reward: null };
+    await play({ ...sceneOf(agent, voice, task), servedRoles }, cast, trajectory).catch((error: unknown) => {
+      if (!(error instanceof ContextFull)) throw error;
+    });
+  }
+  return Math.min(longest, contextLength);
+}

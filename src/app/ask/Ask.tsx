@@ -1,0 +1,113 @@
+import { useEffect, useRef, useState, type FormEvent, type ReactNode } from 'react';
+import { LONGEST_QUESTION, type Answers } from '../../run/ask';
+import { turnsInOrder } from '../../trace/records';
+import { PEOPLE, RELATIONS } from '../../worlds/atlas';
+import { Failure } from '../panels/Failure';
+import { useLibrary } from '../state/libraryStore';
+import { useRun } from '../state/runStore';
+import { currentTrainer } from '../state/trainerLink';
+import { PACES, useView } from '../state/viewStore';
+import { useAction } from '../useAction';
+import { Answer } from './Answer';
+
+/** Plays both rollouts back together, a turn at a time. */
+function SideBySide({ answers: { task, step, untrained, trained } }: { answers: Answers }): ReactNode {
+  const [upTo, setUpTo] = useState(1);
+  const pace = useView((view) => PACES[view.speed]);
+  const isOver = [untrained, trained].every((rollout) => upTo > turnsInOrder(rollout).length);
+  useEffect(() => {
+    if (isOver) return;
+    const timer = setTimeout(() => setUpTo(upTo + 1), pace);
+    return () => clearTimeout(timer);
+  }, [upTo, pace, isOver]);
+  return (
+    <>
+      <div className="panel-head asked">
+        <h2 className="question">{task.question}</h2>
+        <span className="note">
+          {task.answer ? (
+            <>
+              Answer: <b>{task.answer}</b>
+            </>
+          ) : (
+            'Its answer is not known, so nothing is scored.'
+          )}
+        </span>
+      </div>
+      <div className="answers" data-over={isOver}>
+        <Answer title="Untrained" detail="the base model" rollout={untrained} upTo={upTo} />
+        <Answer title="Trained" detail={`at step ${step}`} rollout={trained} upTo={upTo} />
+      </div>
+    </>
+  );
+}
+
+function Vocabulary(): ReactNode {
+  const recipe = useRun((run) => run.recipe);
+  if (recipe === 'grpo') return null;
+  return (
+    <p className="note">
+      {recipe !== 'mosaic-compact' && (
+        <>
+          <b>Relations:</b> {RELATIONS.join(', ')}.{' '}
+        </>
+      )}
+      <b>People:</b> {PEOPLE.join(', ')}.
+    </p>
+  );
+}
+
+function Asking(): ReactNode {
+  const example = useRun((run) => run.traces[0]?.groups[0].task.question);
+  const isReady = useRun((run) => run.traces.length > 0 && run.status !== 'failed');
+  const [typed, setTyped] = useState<string>();
+  const [shown, setShown] = useState<{ attempt: number; answers: Answers }>();
+  const attempts = useRef(0);
+  const action = useAction();
+  const question = typed ?? example ?? '';
+
+  function ask(event: FormEvent): void {
+    event.preventDefault();
+    const attempt = attempts.current++;
+    void action.attempt('Asking…', async () =>
+      setShown({ attempt, answers: await currentTrainer()!.remote.ask(question, attempt) }),
+    );
+  }
+
+  return (
+    <main className="stage ask-stage">
+      <section className="panel" aria-label="Ask the agent">
+        <h2 className="question">
+          Ask the agent{' '}
+          <span className="note">
+            Both get the same random numbers, so what differs is the training’s doing. Ask again for others.
+          </span>
+        </h2>
+        <form className="form-row" onSubmit={ask}>
+          <input
+            aria-label="Question"
+            maxLength={LONGEST_QUESTION}
+            spellCheck={false}
+            value={question}
+            onChange={({ target }) => setTyped(target.value)}
+          />
+          <button className="primary" disabled={!isReady || !!action.busy}>
+            {action.busy ?? 'Ask both'}
+          </button>
+        </form>
+        <Failure message={action.failure} />
+        <Vocabulary />
+      </section>
+      {shown ? (
+        <SideBySide key={shown.attempt} answers={shown.answers} />
+      ) : (
+        <p className="invitation note">The untrained and the trained agent will answer here, side by side.</p>
+      )}
+    </main>
+  );
+}
+
+/** Another run starts with a clean page. */
+export function Ask(): ReactNode {
+  return <Asking key={useLibrary((library) => library.openId)} />;
+}

@@ -1,0 +1,84 @@
+import { Trash2 } from 'lucide-react';
+import { useEffect, type ReactNode } from 'react';
+import { sizeInWords } from '../../trace/units';
+import { shortName } from '../format';
+import { refreshCache, uncache, useModels } from '../state/modelStore';
+import { useRun } from '../state/runStore';
+import type { Action } from '../useAction';
+
+/** The sizes are a guide before anything is asked of the Hub. A download shows the true one. */
+const SHORT_LIST = [
+  { name: 'Qwen/Qwen3-0.6B', about: 'The ablest here, and it can think. Needs a GPU.', size: '1.5 GB' },
+  { name: 'Qwen/Qwen2.5-0.5B-Instruct', about: 'Needs a GPU.', size: '1 GB' },
+  { name: 'HuggingFaceTB/SmolLM2-360M-Instruct', about: 'Slow without a GPU.', size: '730 MB' },
+  {
+    name: 'HuggingFaceTB/SmolLM2-135M-Instruct',
+    about: 'Learns Tool choice in minutes, even with no GPU.',
+    size: '270 MB',
+  },
+];
+
+interface ModelListProps {
+  /** With no name, Pocket. */
+  onUse(name?: string): void;
+  action: Action;
+}
+
+/** Pocket, the short list, and whatever else is in the cache. */
+export function ModelList({ onUse, action }: ModelListProps): ReactNode {
+  const cached = useModels((models) => models.cached);
+  const downloading = useModels((models) => models.download?.name);
+  const current = useRun((run) => run.model?.name);
+  useEffect(() => void refreshCache(), []);
+  const others = cached.filter(({ repository }) => !SHORT_LIST.some(({ name }) => name === repository));
+  const rows = [
+    ...SHORT_LIST,
+    ...others.map(({ repository }) => ({ name: repository, about: repository, size: '' })),
+  ];
+  return (
+    <ul className="entries">
+      <li aria-label="Pocket" aria-current={!current}>
+        <div>
+          <b>Pocket</b>
+          <p className="note">Learns in seconds. It knows only the built-in tasks’ wording.</p>
+        </div>
+        <span className="note">built in</span>
+        <span />
+        <button disabled={!current} onClick={() => onUse()}>
+          {current ? 'Use' : 'In use'}
+        </button>
+      </li>
+      {rows.map(({ name, about, size }) => {
+        const held = cached.find(({ repository }) => repository === name);
+        const verb = name === current ? 'In use' : held?.isWhole ? 'Use' : held ? 'Resume' : 'Download';
+        return (
+          <li key={name} aria-label={name} aria-current={name === current}>
+            <div>
+              <b title={name}>{shortName(name)}</b>
+              <p className="note">{about}</p>
+            </div>
+            <span className="note figure">
+              {held ? `${sizeInWords(held.bytes)} ${held.isWhole ? 'cached' : 'so far'}` : `about ${size}`}
+            </span>
+            {held ? (
+              <button
+                className="icon"
+                aria-label="Remove from the cache"
+                title="Remove from the cache"
+                disabled={name === downloading}
+                onClick={() => action.attempt('Removing', () => uncache(name))}
+              >
+                <Trash2 size={15} />
+              </button>
+            ) : (
+              <span />
+            )}
+            <button disabled={name === current || name === downloading} onClick={() => onUse(name)}>
+              {verb}
+            </button>
+          </li>
+        );
+      })}
+    </ul>
+  );
+}

@@ -1,0 +1,34 @@
+import { X } from 'lucide-react';
+import { useId, type ReactNode } from 'react';
+
+interface DialogProps {
+  title: string;
+  className?: string;
+  onClose(): void;
+  children: ReactNode;
+}
+
+/** It is open for as long as it is on the page. */
+export function Dialog({ title, className, onClose, children }: DialogProps): ReactNode {
+  const id = useId();
+  return (
+    <dialog
+      className={className}
+      ref={(dialog) => void (dialog?.open || dialog?.showModal())}
+      onClose={onClose}
+      aria-labelledby={id}
+    >
+      <div className="panel-head">
+        <h2 id={id}>{title}</h2>
+        <button
+          className="icon"
+          onClick={(event) => event.currentTarget.closest('dialog')!.close()}
+          aria-label="Close"
+        >
+          <X size={16} />
+        </button>
+      </div>
+      {children}
+    </dialog>
+  );
+}

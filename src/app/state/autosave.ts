@@ -1,0 +1,71 @@
+/** Saves the run that the worker holds. */
+import { SavePace } from '../../run/savePace';
+import { claimRun, releaseRuns } from '../storage/runLocks';
+import { remember } from '../storage/tabMemory';
+import { shelve, useLibrary } from './libraryStore';
+import { currentTrainer } from './trainerLink';
+
+/** One run's place among the saved ones. */
+export interface Slot {
+  id: string;
+  name: string;
+  /** Its latest save. The run goes on from here if the device is lost, whether or not storage took it. */
+  file?: Blob;
+}
+
+export const OPEN_RUN = 'open-run';
+
+let slot: Slot | undefined;
+let isDirty = false;
+let saving: Promise<void> = Promise.resolve();
+let pace = new SavePace();
+
+export const newRunId = (): string => crypto.getRandomValues(new Uint32Array(3)).join('-');
+
+export const hasUnsavedWork = (): boolean => isDirty;
+
+export function markUnsaved(unsaved = true): void {
+  isDirty = unsaved;
+}
+
+/** From now on the worker's run is this one, and other tabs may have the last. */
+export function adopt(next: Slot): void {
+  [slot, isDirty, pace] = [next, false, new SavePace()];
+  releaseRuns((id) => id !== next.id);
+  remember(OPEN_RUN, next.file && next.id);
+  useLibrary.setState({ openId: next.id });
+}
+
+async function saveNow(): Promise<void> {
+  const [own, trainer] = [slot, currentTrainer()];
+  if (!isDirty || !own || !trainer) return;
+  const { file, listing } = await trainer.remote.save();
+  [own.file, isDirty] = [file, false];
+  await claimRun(own.id);
+  await shelve({ ...listing, id: own.id, name: own.name, savedAt: Date.now(), bytes: file.size }, file);
+  if (own === slot) remember(OPEN_RUN, own.id);
+}
+
+/** Saves happen in turn, so an older one never lands on a newer. */
+export function save(): Promise<void> {
+  const result = saving.then(() => (isDirty ? pace.timed(saveNow) : undefined));
+  saving = result.catch(() => undefined);
+  return result;
+}
+
+export async function saveIfDue(): Promise<void> {
+  if (pace.isDue) await save();
+}
+
+/** A call to a worker that has been closed never returns, so later saves must not wait for it. */
+export function abandonSaves(): void {
+  [isDirty, saving] = [false, Promise.resolve()];
+}
+
+export function saveWhenLeaving(): void {
+  // The browser may freeze or drop a hidden tab.
+  document.addEventListener('visibilitychange', () => document.hidden && void save().catch(() => undefined));
+  addEventListener('beforeunload', (event) => {
+    if (Object.keys(useLibrary.getState().unstored).length > 0) event.preventDefault();
+  });
+}

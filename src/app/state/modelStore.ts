@@ -1,0 +1,103 @@
+/** Getting a pretrained model: from the cache, or from the Hub with progress. */
+import { proxy } from 'comlink';
+import { z } from 'zod';
+import { create } from 'zustand';
+import { HUB_ENDPOINT, HUB_NAME } from '../../models/hub';
+import { Refusal } from '../../trace/refusal';
+import { listCachedModels, removeCachedModel, type CachedModel } from '../storage/modelCache';
+import { recall, remember } from '../storage/tabMemory';
+import { inWorker, openDownloader } from '../worker/bridge';
+import type { DownloadProgress } from '../worker/download.worker';
+import type { FolderFiles } from '../worker/source';
+import { useRun } from './runStore';
+
+const SILENCE_SECONDS = 30;
+/** A rate taken over less time than this is mostly noise. */
+const RATE_AFTER_MS = 1000;
+
+export interface ModelState {
+  endpoint: string;
+  /** For gated models. It is never stored. */
+  token: string;
+  cached: CachedModel[];
+  download?: { name: string; progress?: DownloadProgress; secondsLeft?: number; cancel(): void };
+  /** Says that the last model could not be cached. */
+  warning?: string;
+}
+
+export const useModels = create<ModelState>(() => ({
+  endpoint: recall('hub', z.string()) ?? HUB_ENDPOINT,
+  token: '',
+  cached: [],
+}));
+
+export async function refreshCache(): Promise<void> {
+  useModels.setState({ cached: await listCachedModels().catch(() => []) });
+}
+
+export async function uncache(repository: string): Promise<void> {
+  await removeCachedModel(repository);
+  await refreshCache();
+}
+
+/** Takes a name, or the address of a model's page. */
+function repositoryIn(text: string): string {
+  const name = text.trim().replace(/^(https?:\/\/)?(huggingface|hf)\.co\/([^/]+\/[^/?#]+).*$/, '$3');
+  if (!HUB_NAME.test(name)) throw new Refusal(`"${name}" is not a Hub name. One looks like Qwen/Qwen3-0.6B.`);
+  return name;
+}
+
+/** Undefined when it is cancelled. */
+export async function fetchModel(text: string): Promise<FolderFiles | undefined> {
+  const name = repositoryIn(text);
+  const { token, download } = useModels.getState();
+  const endpoint = useModels.getState().endpoint.trim() || HUB_ENDPOINT;
+  if (!/^https?:\/\//.test(endpoint) || !URL.canParse(endpoint))
+    throw new Refusal('the Hub’s address must start with https:// or http://.');
+  remember('hub', endpoint);
+  download?.cancel();
+
+  const control = new AbortController();
+  const cancel = (): void => control.abort();
+  let first: { at: number; done: number } | undefined;
+  function onProgress(progress: DownloadProgress): void {
+    const { phase, done, total } = progress;
+    const at = performance.now();
+    if (phase === 'downloading') first ??= { at, done };
+    const hasRate = phase === 'downloading' && first && at - first.at > RATE_AFTER_MS && done > first.done;
+    const secondsLeft = hasRate
+      ? (((total - done) / (done - first!.done)) * (at - first!.at)) / 1000
+      : undefined;
+    if (!control.signal.aborted) useModels.setState({ download: { name, progress, secondsLeft, cancel } });
+  }
+  useModels.setState({ download: { name, cancel }, warning: undefined });
+  try {
+    const hub = { endpoint, token: token.trim() || undefined, timeoutSeconds: SILENCE_SECONDS };
+    const budgetGB = useRun.getState().settings['train.memoryGB'];
+    const { uncached, files } = await inWorker(
+      openDownloader,
+      (remote) => remote.fetchModel(hub, name, budgetGB, proxy(onProgress)),
+      control.signal,
+    );
+    const advice =
+      'It works in this tab, and will download again next time. To keep it, remove other models or runs, or use an ordinary window.';
+    if (uncached) useModels.setState({ warning: `${name} is not cached, because ${uncached}. ${advice}` });
+    return { name, files };
+  } catch (error) {
+    if (control.signal.aborted) return undefined;
+    throw error;
+  } finally {
+    cancel();
+    if (useModels.getState().download?.cancel === cancel) useModels.setState({ download: undefined });
+    await refreshCache();
+  }
+}
+
+/** The files at the top of a folder that the user picked. */
+export function folderOf(picked: File[]): FolderFiles {
+  const paths = picked.map((file) => ({ file, parts: file.webkitRelativePath.split('/') }));
+  const files = Object.fromEntries(
+    paths.filter(({ parts }) => parts.length === 2).map(({ file }) => [file.name, file]),
+  );
+  return { name: paths[0]?.parts[0] ?? 'the folder', files };
+}

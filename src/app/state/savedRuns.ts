@@ -1,0 +1,121 @@
+/** What the list of runs does: open, import, download and export. */
+import { z } from 'zod';
+import { POCKETS } from '../../methods/pocket/family';
+import { blobFile } from '../../models/folder';
+import { HUB_NAME } from '../../models/hub';
+import { PARTS, type PartName } from '../../run/export/parts';
+import { listingOf } from '../../run/listing';
+import { openRunFile, type SavedRun } from '../../run/runFile';
+import { messageOf, Refusal } from '../../trace/refusal';
+import { claimRun } from '../storage/runLocks';
+import type { ShelvedRun } from '../storage/runShelf';
+import { recall } from '../storage/tabMemory';
+import { inWorker, openExporter } from '../worker/bridge';
+import type { FolderFiles } from '../worker/source';
+import { newRunId, OPEN_RUN, save } from './autosave';
+import { reset } from './controller';
+import { allRuns, fileOf, refreshLibrary, shelve, useLibrary } from './libraryStore';
+import { openSaved } from './lifecycle';
+import { fetchModel } from './modelStore';
+import { useRun } from './runStore';
+import { useServer } from './serverStore';
+import { currency } from './trainerLink';
+
+/** Undefined for Pocket. Whether it has the right weights is checked where it is opened. */
+async function baseModelOf({ name, model }: ShelvedRun): Promise<FolderFiles | undefined> {
+  if (Object.hasOwn(POCKETS, model)) return undefined;
+  const chosen = useRun.getState().model;
+  if (chosen && (chosen.name === model || !HUB_NAME.test(chosen.name))) return chosen;
+  if (!HUB_NAME.test(model))
+    throw new Refusal(
+      `${name} was trained from the folder ${model}, which a page cannot find again. Choose it under Model, and try again.`,
+    );
+  const fetched = await fetchModel(model);
+  if (!fetched) throw new Refusal(`${name} needs ${model}, whose download was cancelled.`);
+  return fetched;
+}
+
+/** The run on screen is untouched unless this one can be opened. */
+export async function openRun(run: ShelvedRun, isWanted = (): boolean => true): Promise<void> {
+  const { id, name } = run;
+  const check = async (): Promise<SavedRun & { file: Blob }> => {
+    const file = await fileOf(run);
+    return { file, ...(await openRunFile(blobFile(name, file))) };
+  };
+  const { server } = (await check()).spec;
+  if (server && useServer.getState().choice?.connection.model !== server.model)
+    throw new Refusal(
+      `${name} has ${server.model} on a server as its ${server.roles.join(', ')}. Connect to that model under Model, and try again.`,
+    );
+  const model = await baseModelOf(run);
+  if (!(await claimRun(id)))
+    throw new Refusal(
+      `${name} is open in another tab, and two tabs would save over each other. Close that tab, or copy the run under Runs.`,
+    );
+  // Another tab may have saved more of it until now.
+  const { file, spec } = await check();
+  if (isWanted())
+    openSaved({ id, name, file }, { ...spec, model, startingAdapter: undefined, grid: undefined });
+}
+
+/** It always becomes a run of its own, so it replaces none. */
+export async function addRun(name: string, source: Blob): Promise<void> {
+  const { spec, model, curves, kept } = await openRunFile(blobFile(name, source));
+  // A file on disk may change or move, so its bytes are copied.
+  const file = await new Response(source.stream()).blob();
+  const listing = listingOf(spec, model.name, curves, kept.length);
+  await shelve(
+    { ...listing, id: newRunId(), name: name.replace(/\.run$/, ''), savedAt: Date.now(), bytes: file.size },
+    file,
+  );
+}
+
+async function latestFileOf(run: ShelvedRun): Promise<Blob> {
+  if (run.id === useLibrary.getState().openId) await save().catch(() => undefined);
+  return fileOf(run);
+}
+
+export const copyRun = async (run: ShelvedRun): Promise<void> =>
+  addRun(`${run.name} (copy)`, await latestFileOf(run));
+
+/** Long enough for the browser to have begun reading it. */
+const LINK_LIFE_MS = 60_000;
+
+function offer(name: string, blob: Blob): void {
+  const link = Object.assign(document.createElement('a'), {
+    href: URL.createObjectURL(blob),
+    download: name,
+  });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), LINK_LIFE_MS);
+}
+
+export const downloadRun = async (run: ShelvedRun): Promise<void> =>
+  offer(`${run.name}.run`, await latestFileOf(run));
+
+export async function exportRun(run: ShelvedRun, part: PartName): Promise<void> {
+  const base = 'needsModel' in PARTS[part] ? await baseModelOf(run) : undefined;
+  const file = await latestFileOf(run);
+  const { name, blob } = await inWorker(openExporter, (remote) =>
+    remote.exportRun(run.name, file, part, document.baseURI, base),
+  );
+  offer(`${run.name} ${name}`, blob);
+}
+
+/** After a reload the tab goes back to its run. */
+export async function openFirstRun(): Promise<void> {
+  const isCurrent = currency();
+  const id = recall(OPEN_RUN, z.string());
+  if (!id) reset();
+  await refreshLibrary();
+  if (!id || !isCurrent()) return;
+  try {
+    const run = allRuns(useLibrary.getState()).find((each) => each.id === id);
+    if (!run) throw new Refusal('the browser no longer has it. Import its file, if you downloaded one.');
+    await openRun(run, isCurrent);
+  } catch (error) {
+    if (!isCurrent()) return;
+    reset();
+    useRun.setState({ notice: `This is a new run, because the last did not open: ${messageOf(error)}` });
+  }
+}

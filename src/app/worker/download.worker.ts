@@ -1,0 +1,144 @@
+/** Fetches a model into the cache. To cancel, the page ends this worker: every whole piece is already stored. */
+import { expose } from 'comlink';
+import { z } from 'zod';
+import { decoderConfig } from '../../models/config';
+import { download } from '../../models/download';
+import { blobFile, readJson, type ModelFile } from '../../models/folder';
+import { apiCatalogue, type Hub, type RemoteFile } from '../../models/hub';
+import { MODEL_TEXTS, shardsIn } from '../../models/model';
+import { Transient } from '../../models/retry';
+import { checkRoomFor } from '../../run/plan';
+import { naming, Refusal } from '../../trace/refusal';
+import { sum } from '../../trace/statistics';
+import { CacheEntry, type Manifest } from '../storage/modelCache';
+import type { FolderFiles } from './source';
+
+export interface DownloadProgress {
+  phase: 'downloading' | 'verifying';
+  /** Bytes of the whole model while downloading, and of one file while verifying. */
+  done: number;
+  total: number;
+}
+
+export interface Downloaded extends FolderFiles {
+  /** Why it is not in the cache, if it is not. */
+  uncached?: string;
+}
+
+const PROGRESS_MS = 100;
+const [WEIGHTS, INDEX] = ['model.safetensors', 'model.safetensors.index.json'];
+
+class Download {
+  private readonly entry: CacheEntry;
+  private readonly files: Record<string, Blob> = {};
+  private toldAt = 0;
+
+  constructor(
+    private readonly hub: Hub,
+    private readonly repository: string,
+    private readonly onProgress: (progress: DownloadProgress) => void,
+  ) {
+    this.entry = new CacheEntry(repository);
+  }
+
+  /** A model that is whole in the cache needs no network. */
+  async run(budgetGB: number): Promise<Downloaded> {
+    const manifest = (await this.entry.manifest()) ?? (await this.survey(budgetGB));
+    for (const file of manifest.files) await this.fetch(manifest, file);
+    return { name: this.repository, files: this.files, uncached: this.entry.trouble };
+  }
+
+  /** Finds the files. The config comes first, so a model that cannot run here is refused before its weights are fetched. */
+  private async survey(budgetGB: number): Promise<Manifest> {
+    const { repository } = this;
+    const catalogue = apiCatalogue(this.hub);
+    const manifest: Manifest = {
+      repository,
+      commit: await catalogue.commitOf(repository),
+      files: [],
+      verified: {},
+    };
+    const add = async (name: string): Promise<RemoteFile | undefined> => {
+      const file = await catalogue.describe(repository, manifest.commit, name);
+      if (file) manifest.files.push(file);
+      return file;
+    };
+    const read = async (file: RemoteFile): Promise<ModelFile> => blobFile(file.name, await this.peek(file));
+
+    const config = await add('config.json');
+    if (!config)
+      throw new Refusal('it has no config.json, so it is not a model in the form that is read here.');
+    checkRoomFor(decoderConfig(config.name, await readJson(await read(config), z.unknown())), budgetGB);
+    for (const name of MODEL_TEXTS.filter((each) => each !== config.name)) await add(name);
+    if (!(await add(WEIGHTS))) {
+      const index = await add(INDEX);
+      if (!index) throw new Refusal(`it has no ${WEIGHTS}. Only safetensors weights are read.`);
+      for (const shard of await shardsIn(await read(index))) await add(shard);
+    }
+    await this.entry.note(manifest);
+    return manifest;
+  }
+
+  /** A small file, checked and not stored, so that a refused model leaves nothing behind. */
+  private async peek(file: RemoteFile): Promise<Blob> {
+    const parts: Uint8Array[] = [];
+    const draft = {
+      size: 0,
+      append: async (bytes: Uint8Array) => void (parts.push(bytes), (draft.size += bytes.length)),
+      async *read() {
+        yield* parts;
+      },
+      discard: async () => undefined,
+    };
+    await download(this.hub, file, draft, () => undefined);
+    return new Blob(parts as BlobPart[]);
+  }
+
+  private async fetch(manifest: Manifest, file: RemoteFile): Promise<void> {
+    const draft = await this.entry.draft(manifest, file.name);
+    if (manifest.verified[file.name] !== draft.size) {
+      const before = sum(Object.values(this.files).map(({ size }) => size));
+      const total = sum(manifest.files.map(({ size = 0 }) => size));
+      delete manifest.verified[file.name];
+      await this.entry.note(manifest);
+      await download(this.hub, file, draft, (phase, bytes) =>
+        this.tell(
+          phase === 'downloading'
+            ? { phase, done: before + bytes, total }
+            : { phase, done: bytes, total: draft.size },
+        ),
+      );
+      manifest.verified[file.name] = (await draft.blob()).size;
+      await this.entry.note(manifest);
+    }
+    this.files[file.name] = await draft.blob();
+  }
+
+  private tell(progress: DownloadProgress): void {
+    if (performance.now() - this.toldAt < PROGRESS_MS) return;
+    this.toldAt = performance.now();
+    this.onProgress(progress);
+  }
+}
+
+const downloader = {
+  fetchModel(
+    hub: Hub,
+    repository: string,
+    budgetGB: number,
+    onProgress: (progress: DownloadProgress) => void,
+  ): Promise<Downloaded> {
+    return naming(repository, () =>
+      new Download(hub, repository, onProgress).run(budgetGB).catch((error: unknown) => {
+        if (!(error instanceof Transient)) throw error;
+        throw new Refusal(
+          `the Hub cannot be reached: ${error.message}. Check the connection and the Hub’s address.`,
+        );
+      }),
+    );
+  },
+};
+
+export type Downloader = typeof downloader;
+
+expose(downloader);

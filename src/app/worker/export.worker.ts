@@ -1,0 +1,40 @@
+/** Turns a run file into one download. Merging a large model takes a while, so it has a worker of its own. */
+import { downloadZip } from 'client-zip';
+import { expose } from 'comlink';
+import { blobFile, blobFolder, type OutputFile } from '../../models/folder';
+import { openModel } from '../../models/model';
+import { exportedFiles, type PartName } from '../../run/export/parts';
+import { openRunFile } from '../../run/runFile';
+import { fetchPocket, type FolderFiles } from './source';
+
+async function* piecesOf({ content }: OutputFile): AsyncGenerator<Uint8Array> {
+  yield* content();
+}
+
+const exporter = {
+  /** `base` is absent for a run on Pocket, and for a part that needs no model. */
+  async exportRun(
+    name: string,
+    file: Blob,
+    part: PartName,
+    siteAddress: string,
+    base?: FolderFiles,
+  ): Promise<{ name: string; blob: Blob }> {
+    const saved = await openRunFile(blobFile(name, file));
+    const files = await exportedFiles(saved, [part], () =>
+      base ? openModel(blobFolder(base.name, base.files)) : fetchPocket(siteAddress, saved.model.name),
+    );
+    if (files.length > 1)
+      return {
+        name: `${part}.zip`,
+        blob: await downloadZip(files.map((each) => ({ name: each.name, input: piecesOf(each) }))).blob(),
+      };
+    const parts: BlobPart[] = [];
+    for await (const piece of files[0].content()) parts.push(piece as BlobPart);
+    return { name: files[0].name, blob: new Blob(parts) };
+  },
+};
+
+export type Exporter = typeof exporter;
+
+expose(exporter);

@@ -1,0 +1,77 @@
+/** A backend, and the model that is loaded on it. Another pretrained model gets another worker, which frees all memory. */
+import type { Backend, BackendName } from '../../engine/backend';
+import { Engine } from '../../engine/engine';
+import { POCKET_CONFIG } from '../../methods/pocket/blueprint';
+import { blobFolder } from '../../models/folder';
+import { openModel, type Model } from '../../models/model';
+import { chooseBackend, type BackendChoice } from '../../run/backends';
+import { planRun } from '../../run/plan';
+import { castFor } from '../../run/recipes';
+import type { RunSpec } from '../../run/spec';
+import { browserPlatform } from './platform';
+import { fetchPocket, type FolderFiles } from './source';
+
+export interface Fitting {
+  siteAddress: string;
+  backend: BackendChoice;
+  /** Absent for Pocket. */
+  model?: FolderFiles;
+  /** After a device has been lost. */
+  isGentle: boolean;
+}
+
+export interface Device {
+  backend: BackendName;
+  description: string;
+  reason: string;
+}
+
+/** The credit lab holds one past step's weights beside the run's own. */
+export const SPARES = 1;
+
+const GENTLE_SUBMIT_MS = 10;
+
+export class Workbench {
+  private loaded?: { model: Model; engine: Engine };
+
+  private constructor(
+    readonly backend: Backend,
+    readonly device: Device,
+    private readonly siteAddress: string,
+    private readonly chosen?: Model,
+  ) {}
+
+  static async open({ siteAddress, backend: choice, model, isGentle }: Fitting): Promise<Workbench> {
+    const chosen = model && (await openModel(blobFolder(model.name, model.files)));
+    const platform = { ...browserPlatform, ...(isGentle && { submitMs: GENTLE_SUBMIT_MS }) };
+    const { backend, reason } = await chooseBackend(platform, choice, chosen?.config ?? POCKET_CONFIG);
+    const oneThread = backend.name === 'wasm' && !platform.threads;
+    const note = oneThread ? ' It has one thread, because this page is not cross-origin isolated.' : '';
+    const device = { backend: backend.name, description: backend.description, reason: reason + note };
+    return new Workbench(backend, device, siteAddress, chosen);
+  }
+
+  nameOf(model: Model): string {
+    return this.chosen ? model.path : model.pocket!;
+  }
+
+  async modelFor({ recipe, settings }: RunSpec): Promise<Model> {
+    const { pocket } = castFor(recipe, settings);
+    return (
+      this.chosen ??
+      (this.loaded?.model.pocket === pocket ? this.loaded.model : fetchPocket(this.siteAddress, pocket))
+    );
+  }
+
+  /** Refuses a run that would not fit before any weights are loaded for it. */
+  async engineFor(model: Model, spec: RunSpec, tell: (activity: string) => void): Promise<Engine> {
+    await planRun(model, spec, SPARES);
+    if (this.loaded?.model === model) return this.loaded.engine;
+    this.loaded?.engine.release();
+    this.loaded = undefined;
+    const onProgress = (share: number): void => tell(`Loading the weights: ${Math.round(100 * share)}%`);
+    const engine = await Engine.load(this.backend, model.config, model.weights, this.chosen && onProgress);
+    this.loaded = { model, engine };
+    return engine;
+  }
+}

@@ -1,0 +1,30 @@
+/** The command `plan`, and the line about memory that `train` prints. */
+import type { MemoryPlan } from '../engine/memoryPlan';
+import { batchingInWords, MEMORY_PARTS } from '../run/planWords';
+import { timeTrial } from '../run/timeTrial';
+import { sizeInWords, timeInWords } from '../trace/units';
+import { openRun, type RunOptions } from './openRun';
+import { withProgress } from './progress';
+
+export function memoryLine(plan: MemoryPlan, budgetGB: number): string {
+  return `Memory: ${sizeInWords(plan.bytes)} of a budget of ${budgetGB} GB. ${batchingInWords(plan)}`;
+}
+
+export async function plan(target: string, options: RunOptions): Promise<void> {
+  const { run } = await openRun(target, options);
+  const memory = await run.plan();
+  const { bytes, parts, budget } = memory;
+  const { steps, 'train.memoryGB': budgetGB } = run.spec.settings;
+  if (!options.json) {
+    console.log(memoryLine(memory, budgetGB));
+    for (const { part, label } of MEMORY_PARTS)
+      console.log(`${sizeInWords(parts[part]).padStart(10)}  ${label}`);
+  }
+  const { stepSeconds } = await withProgress('Timing one group', 1, () => timeTrial(run));
+  if (options.json)
+    return console.log(JSON.stringify({ event: 'plan', bytes, parts, budgetGB, ...budget, stepSeconds }));
+  const left = Math.max(0, steps - run.step);
+  console.log(
+    `Time: about ${timeInWords(stepSeconds)} a step, or ${timeInWords(left * stepSeconds)} for ${left} steps, besides evaluations.`,
+  );
+}

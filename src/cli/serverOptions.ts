@@ -1,0 +1,51 @@
+/** From the `--server` flags to a server. The key comes from the environment, since a command line is seen by others and kept in history. */
+import { JUDGE } from '../agents/judge';
+import { ChatServer } from '../models/server';
+import { servableRoles, type RunSpec } from '../run/spec';
+import { Refusal } from '../trace/refusal';
+
+export interface ServerOptions {
+  server?: string;
+  serverModel?: string;
+  serverRoles?: string;
+  serverConcurrency?: string;
+  serverTimeout?: string;
+  serverRetries?: string;
+  serverTokens?: string;
+}
+
+const numberIn = (text?: string): number | undefined =>
+  text === undefined ? undefined : Number(text.trim() || NaN);
+
+/** `spec.server` is a saved run's, which the flags need not repeat. */
+export function serverFrom(
+  options: ServerOptions,
+  spec: RunSpec,
+): { served?: RunSpec['server']; server?: ChatServer } {
+  const { server: address, serverModel: model = spec.server?.model, serverRoles } = options;
+  if (address === undefined) {
+    if (spec.server)
+      throw new Refusal(
+        `this run has ${spec.server.model} on a server as its ${spec.server.roles.join(', ')}. Give --server.`,
+      );
+    if (Object.keys(options).some((key) => /^server./.test(key)))
+      throw new Refusal('the --server-… flags need --server, since there is no default address.');
+    return {};
+  }
+  if (!model)
+    throw new Refusal('--server needs --server-model, the name by which the server knows its model.');
+  const frozen = servableRoles(spec).filter((role) => role !== JUDGE);
+  const roles = serverRoles?.split(',').map((role) => role.trim()) ?? spec.server?.roles ?? frozen;
+  if (roles.length === 0)
+    throw new Refusal(`${spec.recipe} has no frozen role. For a judge, give --server-roles judge.`);
+  const server = new ChatServer({
+    address,
+    model,
+    key: process.env.TESSERA_SERVER_KEY,
+    concurrency: numberIn(options.serverConcurrency),
+    timeoutSeconds: numberIn(options.serverTimeout),
+    retries: numberIn(options.serverRetries),
+    maxTokens: numberIn(options.serverTokens),
+  });
+  return { server, served: { model: server.model, roles: [...new Set(roles)].sort() } };
+}

@@ -1,0 +1,105 @@
+/** Free memory cannot be asked of a GPU, so a run is fitted to a stated budget, by arithmetic, before it starts. */
+import { sum } from '../trace/statistics';
+import type { Budget } from './budget';
+import { deviceShape, VOCABULARY_CHUNK, type DecoderConfig } from './config';
+import { TILE_ROWS } from './head';
+import { allPlans, decoderPlan, paddedSizeOf } from './layout';
+import { moduleOf, projections, type AdapterShape } from './lora';
+import { ALIGNMENT, BYTES, roundUp, type FloatType } from './matrix';
+import { reservedRows } from './workspace';
+
+/** What a run will ask of the engine. */
+export interface Workload {
+  config: DecoderConfig;
+  /** As `storedTypes` gives them. */
+  types: FloatType[];
+  /** Without one, a full copy trains. */
+  adapter?: AdapterShape;
+  /** Sets of weights with an optimiser, and sets without, such as the one that holds a past step. */
+  learners: number;
+  spares: number;
+  /** How many sequences are sampled at once, and the tokens in the longest. */
+  sequences: number;
+  longest: number;
+}
+
+export type MemoryParts = Record<'weights' | 'training' | 'cache' | 'activations', number>;
+
+export interface MemoryPlan {
+  budget: Budget;
+  /** The most tokens in a training pass. A sequence longer than a micro-batch still goes through whole. */
+  passRows: number;
+  /** In bytes. `training` is what trains, its gradient and the optimiser's state. */
+  parts: MemoryParts;
+  bytes: number;
+}
+
+const MOST_SLOTS = 16_384;
+const BINDING_BYTES = 128 * 2 ** 20;
+
+/** From the fastest to the smallest. */
+const PASSES = [false, true].flatMap((recompute) =>
+  [1024, 512, 256].map((passTokens) => ({ passTokens, recompute })),
+);
+
+/** The values in each matrix of the model, padding included. */
+export function matrixSizes(config: DecoderConfig): number[] {
+  return allPlans(decoderPlan(config)).map(({ rows, cols }) => rows * cols);
+}
+
+function trainedValues({ config, adapter }: Workload): number {
+  if (!adapter) return sum(matrixSizes(config));
+  return sum(
+    projections(config).map((piece) => {
+      const rank = roundUp(adapter[moduleOf(piece)]?.rank ?? 0, ALIGNMENT);
+      return rank * (paddedSizeOf(piece.rows) + paddedSizeOf(piece.cols));
+    }),
+  );
+}
+
+/** Values for each token of a training pass. They follow `Decoder.activations` and `Decoder.layerBackward`. */
+function activationValues(config: DecoderConfig, recompute: boolean): number {
+  const { width, mlpWidth, queryWidth, kvWidth, queryHeads } = deviceShape(config);
+  const layer = 4 * width + 3 * mlpWidth + 3 * queryWidth + 2 * kvWidth + queryHeads;
+  const kept = recompute ? layer + (config.layers - 1) * width : config.layers * layer;
+  const gradients = width + mlpWidth + 3 * queryWidth + 4 * kvWidth;
+  // The stream, the rows picked from it, those rows normed, and the gradient of each.
+  return kept + gradients + 6 * width;
+}
+
+function planWith(workload: Workload, budget: Budget): MemoryPlan {
+  const { config, types, learners, spares, longest } = workload;
+  const passRows = reservedRows(Math.max(budget.passTokens, longest));
+  const logits = TILE_ROWS * Math.min(VOCABULARY_CHUNK, config.vocabulary);
+  const parts = {
+    weights: sum(matrixSizes(config).map((size, index) => size * BYTES[types[index]])),
+    training: 4 * trainedValues(workload) * (4 * learners + 2 * spares),
+    cache: 4 * budget.cacheSlots * config.layers * 2 * deviceShape(config).kvWidth,
+    activations: 4 * (passRows * activationValues(config, !!budget.recompute) + logits),
+  };
+  return { budget, passRows, parts, bytes: sum(Object.values(parts)) };
+}
+
+/**
+ * The fastest plan within `bytes`, or failing that the smallest. Room to sample every sequence at once comes first,
+ * since a pass costs nearly as much for one new token as for dozens. It depends on nothing that was timed, so a
+ * resumed run cuts its batches, and so sums its gradient, as it did before.
+ */
+export function planMemory(workload: Workload, bytes: number): MemoryPlan {
+  const { config, sequences, longest } = workload;
+  const fitsBinding = BINDING_BYTES / (4 * 2 * deviceShape(config).kvWidth);
+  let slots = reservedRows(
+    Math.min(sequences * longest, MOST_SLOTS, 2 ** Math.floor(Math.log2(fitsBinding))),
+  );
+  let smallest: MemoryPlan | undefined;
+  for (; slots >= 64; slots -= slots > 1024 ? 1024 : slots / 2) {
+    for (const pass of PASSES) {
+      // Training keeps its keys and values in the sampler's cache.
+      const cacheSlots = Math.max(slots, reservedRows(Math.max(pass.passTokens, longest)));
+      const plan = planWith(workload, { ...pass, cacheSlots });
+      if (plan.bytes <= bytes) return plan;
+      if (!smallest || plan.bytes < smallest.bytes) smallest = plan;
+    }
+  }
+  return smallest!;
+}

@@ -1,0 +1,125 @@
+/** Asking the Hugging Face Hub, or a mirror of it, what a model's files are. */
+import { z } from 'zod';
+import { Refusal } from '../trace/refusal';
+import { parseJson } from './folder';
+import { checkBusy, retrying, Watchdog } from './retry';
+
+export const HUB_ENDPOINT = 'https://huggingface.co';
+export const HUB_NAME = /^\w[\w.-]*\/\w[\w.-]*$/;
+
+export interface Hub {
+  endpoint: string;
+  token?: string;
+  /** The longest silence before a request is given up. */
+  timeoutSeconds: number;
+}
+
+export interface RemoteFile {
+  repository: string;
+  commit: string;
+  name: string;
+  size?: number;
+  /** The SHA-256 of a large file, or Git's SHA-1 of a small one. */
+  hash?: string;
+}
+
+export const RETRIES = 2;
+const MAX_REDIRECTS = 5;
+
+export const authorised = ({ token }: Hub): Record<string, string> =>
+  token ? { authorization: `Bearer ${token}` } : {};
+
+const under = ({ endpoint }: Hub, path: string): string => `${endpoint.replace(/\/+$/, '')}/${path}`;
+
+export const addressOf = (hub: Hub, repository: string, revision: string, name: string): string =>
+  under(hub, `${repository}/resolve/${revision}/${encodeURIComponent(name)}`);
+
+function ask(hub: Hub, address: string, init: RequestInit): Promise<{ response: Response; body: string }> {
+  return retrying(async () => {
+    const watchdog = new Watchdog(hub.timeoutSeconds);
+    const headers = { ...authorised(hub), ...init.headers };
+    const response = await watchdog.watch(fetch(address, { ...init, headers, signal: watchdog.signal }));
+    checkBusy(response);
+    return { response, body: await watchdog.watch(response.text()) };
+  }, RETRIES);
+}
+
+/** The Hub gives one answer for a model that is missing, private or gated. */
+export const refusedBy = ({ status }: Response): Refusal =>
+  new Refusal(`the Hub answered ${status}. The name may be wrong, or the model private or gated`);
+
+/** The Hub's own answer about a file. Its commit and hash are on that answer, and not on the storage it points to. */
+async function head(hub: Hub, first: string, redirect: RequestRedirect): Promise<Response> {
+  let address = new URL(first);
+  for (let hop = 0; ; hop++) {
+    const headers = { 'accept-encoding': 'identity' };
+    const { response } = await ask(hub, address.href, { method: 'HEAD', redirect, headers });
+    const next = new URL(response.headers.get('location') ?? address, address);
+    if (next.href === address.href || next.origin !== address.origin || hop === MAX_REDIRECTS)
+      return response;
+    address = next;
+  }
+}
+
+/** Every file is read from one commit, so that a model which changes meanwhile is never mixed. */
+export interface Catalogue {
+  commitOf(repository: string): Promise<string>;
+  /** Undefined when the repository has no such file. */
+  describe(repository: string, commit: string, name: string): Promise<RemoteFile | undefined>;
+}
+
+const COMMIT = /^[0-9a-f]{40}$/;
+const HASH = /\b([0-9a-f]{64}|[0-9a-f]{40})\b/;
+
+/** By the headers of each file, as Python's client does. */
+export function headerCatalogue(hub: Hub, redirect: RequestRedirect = 'manual'): Catalogue {
+  return {
+    async commitOf(repository) {
+      const response = await head(hub, addressOf(hub, repository, 'main', 'config.json'), redirect);
+      const commit = response.headers.get('x-repo-commit') ?? '';
+      if (!COMMIT.test(commit)) throw refusedBy(response);
+      return commit;
+    },
+    async describe(repository, commit, name) {
+      const response = await head(hub, addressOf(hub, repository, commit, name), redirect);
+      const { status, ok, headers } = response;
+      if (status === 404) return undefined;
+      if (status >= 400) throw refusedBy(response);
+      const size =
+        headers.get('x-linked-size') ??
+        (ok && !headers.has('content-encoding') ? headers.get('content-length') : null);
+      const hash = HASH.exec(headers.get('x-linked-etag') ?? headers.get('etag') ?? '')?.[1];
+      return { repository, commit, name, size: size === null ? undefined : Number(size), hash };
+    },
+  };
+}
+
+const pathsSchema = z.array(
+  z.object({ size: z.int().nonnegative(), oid: z.string(), lfs: z.object({ oid: z.string() }).nullish() }),
+);
+
+/** By the Hub's API, since a browser cannot read the headers of a redirect. A mirror without `paths-info` is asked by headers. */
+export function apiCatalogue(hub: Hub): Catalogue {
+  return {
+    async commitOf(repository) {
+      const { response, body } = await ask(hub, under(hub, `api/models/${repository}/revision/main`), {});
+      if (!response.ok) throw refusedBy(response);
+      return parseJson("the Hub's answer", body, z.object({ sha: z.string().regex(COMMIT) })).sha;
+    },
+    async describe(repository, commit, name) {
+      const request = { method: 'POST', body: new URLSearchParams({ paths: name }) };
+      const { response, body } = await ask(
+        hub,
+        under(hub, `api/models/${repository}/paths-info/${commit}`),
+        request,
+      );
+      if ([404, 405, 501].includes(response.status))
+        return headerCatalogue(hub, 'follow').describe(repository, commit, name);
+      if (!response.ok) throw refusedBy(response);
+      const [file] = parseJson("the Hub's answer", body, pathsSchema);
+      return (
+        file && { repository, commit, name, size: file.size, hash: HASH.exec(file.lfs?.oid ?? file.oid)?.[1] }
+      );
+    },
+  };
+}

@@ -1,0 +1,95 @@
+/** Trying a request again: after a back-off, and no sooner than the server asked. */
+import pRetry from 'p-retry';
+import { messageOf } from '../trace/refusal';
+
+/** A failure that may pass. Any other error ends the attempts at once. */
+export class Transient extends Error {
+  constructor(
+    message: string,
+    readonly waitMs = 0,
+  ) {
+    super(message);
+  }
+}
+
+const FIRST_WAIT_MS = 500;
+const LONGEST_WAIT_MS = 120_000;
+/** A timer set for longer than this fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The header is a number of seconds or a date. */
+export function retryAfterMs(header: string | null, now = Date.now()): number {
+  const text = header?.trim() ?? '';
+  const wait = /^\d+(\.\d+)?$/.test(text) ? 1000 * Number(text) : Date.parse(text) - now;
+  return wait > 0 ? wait : 0;
+}
+
+/** Throws if the answer says "not now". */
+export function checkBusy(response: Response, detail = ''): void {
+  const { status, headers } = response;
+  if (status !== 408 && status !== 429 && (status < 500 || status === 501)) return;
+  const waitMs = retryAfterMs(headers.get('retry-after'));
+  const wait = waitMs ? ` and asked for a wait of ${Math.ceil(waitMs / 1000)} s` : '';
+  throw new Transient(`it answered ${status}${detail}${wait}`, waitMs);
+}
+
+/** Aborts a request when any one step of it takes over `seconds`, or when `outer` aborts. */
+export class Watchdog {
+  private readonly controller = new AbortController();
+  private timer?: ReturnType<typeof setTimeout>;
+  readonly signal: AbortSignal;
+
+  constructor(
+    private readonly seconds: number,
+    private readonly outer?: AbortSignal,
+  ) {
+    this.signal = AbortSignal.any([this.controller.signal, ...(outer ? [outer] : [])]);
+  }
+
+  /** Waits for one step of a request. The network's failures, and a silence, become `Transient`. */
+  async watch<T>(step: Promise<T>): Promise<T> {
+    const silence = new Transient(`it gave no answer within ${this.seconds} s`);
+    this.timer = setTimeout(
+      () => this.controller.abort(silence),
+      Math.min(1000 * this.seconds, LONGEST_TIMER_MS),
+    );
+    try {
+      return await step;
+    } catch (error) {
+      this.outer?.throwIfAborted();
+      if (this.signal.aborted) throw silence;
+      const cause = (error as Error).cause as { code?: string; message?: string } | undefined;
+      throw new Transient(`the connection failed (${cause?.message || cause?.code || messageOf(error)})`);
+    } finally {
+      clearTimeout(this.timer);
+    }
+  }
+}
+
+function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(wake, ms);
+    function wake(): void {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', wake);
+      resolve();
+    }
+    signal?.addEventListener('abort', wake);
+  });
+}
+
+export function retrying<T>(attempt: () => Promise<T>, retries: number, signal?: AbortSignal): Promise<T> {
+  return pRetry(attempt, {
+    retries,
+    signal,
+    minTimeout: FIRST_WAIT_MS,
+    maxTimeout: LONGEST_WAIT_MS,
+    // Requests that failed together should not come back together.
+    randomize: true,
+    async shouldRetry({ error }) {
+      if (!(error instanceof Transient) || error.waitMs > LONGEST_WAIT_MS) return false;
+      await sleep(error.waitMs, signal);
+      return true;
+    },
+  });
+}

@@ -1,0 +1,66 @@
+/** A run's traces and curves, in forms that other tools read. */
+import type { GroupReport, StepMetrics } from '../../methods/report';
+import { textFile, type OutputFile } from '../../models/folder';
+import { savedTrace, type SavedRun } from '../runFile';
+import { decodeTrace } from '../traces';
+
+function trajectoryLines(step: number, { task, rollouts, reports }: GroupReport, group: number): string[] {
+  return rollouts.map(({ sessions, answer, reward, failure }, rollout) =>
+    JSON.stringify({
+      step,
+      group,
+      rollout,
+      question: task.question,
+      rightAnswer: task.answer,
+      answer,
+      reward: reward?.value ?? null,
+      success: reward?.success ?? null,
+      failure,
+      sessions: sessions.map((session) => ({
+        ...session,
+        advantage: reports[rollout][session.path]?.credit?.advantage ?? null,
+      })),
+    }),
+  );
+}
+
+export function trajectoriesFile(saved: SavedRun): OutputFile {
+  return {
+    name: 'trajectories.jsonl',
+    async *content() {
+      for (const { step } of saved.kept) {
+        const { groups } = await decodeTrace(
+          `${saved.path}, trace of step ${step}`,
+          await savedTrace(saved, step),
+        );
+        const lines = groups.flatMap((group, index) => trajectoryLines(step, group, index));
+        yield new TextEncoder().encode(`${lines.join('\n')}\n`);
+      }
+    },
+  };
+}
+
+const BATCH_COLUMNS = [
+  ...['success', 'sessions', 'signal', 'kl', 'entropy', 'toolErrors', 'unscored', 'tokens'],
+  ...['loss', 'gradientNorm', 'skipped', 'positiveGainShare', 'positiveGain'],
+] as Exclude<keyof StepMetrics, 'allocation'>[];
+const ALLOCATION_COLUMNS = ['normal', 'compaction', 'subagent', 'succeeded', 'failed'] as const;
+
+/** A row for each step from 0. Every cell is a number, a truth value or empty, so none needs quoting. */
+export function metricsFile({ curves }: SavedRun): OutputFile {
+  const evaluations = new Map(curves.evaluations.map((each) => [each.step, each]));
+  const heads = [
+    ...['step', 'heldOutSuccess', 'heldOutSessions', 'heldOutTasks'],
+    ...BATCH_COLUMNS,
+    ...ALLOCATION_COLUMNS.map((name) => `allocation.${name}`),
+  ];
+  const rows = [undefined, ...curves.steps].map((batch, step) => {
+    const { success, sessions, tasks } = evaluations.get(step) ?? {};
+    return [
+      ...[step, success, sessions, tasks],
+      ...BATCH_COLUMNS.map((name) => batch?.[name]),
+      ...ALLOCATION_COLUMNS.map((name) => batch?.allocation?.[name]),
+    ];
+  });
+  return textFile('metrics.csv', [heads, ...rows].map((cells) => `${cells.join(',')}\n`).join(''));
+}

@@ -1,0 +1,34 @@
+import { PART_NAMES, whyLacking, type PartName } from './export/parts';
+import type { Curves, RunSpec } from './run';
+
+/** What a list of saved runs shows, without opening their files. */
+export interface RunListing {
+  recipe: string;
+  model: string;
+  seed: number;
+  step: number;
+  lastStep: number;
+  /** Held-out success, at the first evaluation and the latest. */
+  success: number[];
+  /** What it can be exported as. */
+  parts: PartName[];
+}
+
+export function listingOf(
+  spec: RunSpec,
+  model: string,
+  { steps, evaluations }: Curves,
+  keptSteps: number,
+): RunListing {
+  return {
+    recipe: spec.recipe,
+    model,
+    seed: spec.settings.seed,
+    step: steps.length,
+    lastStep: spec.settings.steps,
+    success: evaluations
+      .filter((_, at) => at === 0 || at === evaluations.length - 1)
+      .map(({ success }) => success),
+    parts: PART_NAMES.filter((name) => !whyLacking(name, spec, keptSteps)),
+  };
+}

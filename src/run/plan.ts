@@ -1,0 +1,93 @@
+/** Fits a run into its memory budget, or says what would fit. It needs no device. */
+import { longestSession } from '../agents/rehearsal';
+import type { DecoderConfig } from '../engine/config';
+import { onEveryProjection, type AdapterShape } from '../engine/lora';
+import { matrixSizes, planMemory, type MemoryPlan } from '../engine/memoryPlan';
+import { storedTypes } from '../engine/weights';
+import type { Model } from '../models/model';
+import { Refusal } from '../trace/refusal';
+import { range, sum } from '../trace/statistics';
+import { GB, sizeInWords } from '../trace/units';
+import { agentSettings } from './method';
+import { castFor, RECIPES } from './recipes';
+import type { Settings } from './settings';
+import { worldFor, type RunSpec } from './spec';
+
+const REHEARSED_TASKS = 4;
+
+/** Undefined when all the weights train. */
+export function adapterShapeOf(
+  { settings, adapter }: RunSpec,
+  config: DecoderConfig,
+): AdapterShape | undefined {
+  if (settings['train.mode'] === 'full') return undefined;
+  return adapter ?? onEveryProjection(config, settings['train.loraRank'], settings['train.loraAlpha']);
+}
+
+/** For a model that has not been downloaded yet. No supported type has fewer than two bytes a weight. */
+export function checkRoomFor(config: DecoderConfig, budgetGB: number): void {
+  const least = 2 * sum(matrixSizes(config));
+  if (least <= budgetGB * GB) return;
+  throw new Refusal(
+    `its weights alone need ${sizeInWords(least)}, and the memory budget is ${budgetGB} GB. Choose a smaller model, or raise the budget.`,
+  );
+}
+
+/** It may be past the budget, and is then the smallest there is. */
+export async function bestPlan(model: Model, spec: RunSpec, spares = 0): Promise<MemoryPlan> {
+  const { config } = model;
+  const { recipe, settings, questions } = spec;
+  const world = worldFor(spec, model);
+  const longestQuestion = questions?.reduce((a, b) => (b.question.length > a.question.length ? b : a));
+  const tasks = longestQuestion
+    ? [world.taskFor(longestQuestion.question)]
+    : range(REHEARSED_TASKS).map((index) => world.trainingTask(['rehearsal', index]));
+  const agent = { model, world, workflow: castFor(recipe, settings).workflow, ...agentSettings(settings) };
+  const workload = {
+    config,
+    types: storedTypes(config, model.weights),
+    adapter: adapterShapeOf(spec, config),
+    learners: settings['train.method'] === 'supervised' ? 2 : 1,
+    spares,
+    sequences: Math.max(settings['rollout.tasks'] * settings['rollout.groupSize'], settings['eval.tasks']),
+    longest: await longestSession(agent, tasks, spec.server?.roles),
+  };
+  return planMemory(workload, settings['train.memoryGB'] * GB);
+}
+
+export const budgetFor = ({ bytes }: MemoryPlan): number => Math.ceil((100 * bytes) / GB) / 100;
+
+/** Single changes that take less memory, the mildest of each kind first. */
+function economies({ recipe, settings, adapter }: RunSpec): Partial<Settings>[][] {
+  const halvings = (
+    key: 'train.loraRank' | 'rollout.maxTokens' | 'rollout.maxTurns' | 'rollout.thinkingTokens',
+  ): Partial<Settings>[] =>
+    range(Math.floor(Math.log2(settings[key]))).map((times) => ({ [key]: settings[key] >> (times + 1) }));
+  const isLora = settings['train.mode'] === 'lora';
+  return [
+    isLora ? (adapter ? [] : halvings('train.loraRank')) : [{ 'train.mode': 'lora' }],
+    halvings('rollout.maxTokens'),
+    settings['rollout.thinking'] ? halvings('rollout.thinkingTokens') : [],
+    RECIPES[recipe].isSingleTurn ? [] : halvings('rollout.maxTurns'),
+  ];
+}
+
+export async function planRun(model: Model, spec: RunSpec, spares = 0): Promise<MemoryPlan> {
+  const budgetGB = spec.settings['train.memoryGB'];
+  const plan = await bestPlan(model, spec, spares);
+  if (plan.bytes <= budgetGB * GB) return plan;
+
+  const fitting = [`train.memoryGB=${budgetFor(plan)}`];
+  for (const changes of economies(spec)) {
+    for (const change of changes) {
+      const { bytes } = await bestPlan(model, { ...spec, settings: { ...spec.settings, ...change } }, spares);
+      if (bytes > budgetGB * GB) continue;
+      fitting.push(Object.entries(change)[0].join('='));
+      break;
+    }
+  }
+  throw new Refusal(
+    `this run needs at least ${sizeInWords(plan.bytes)}, of which the model is ${sizeInWords(plan.parts.weights)}, ` +
+      `and the memory budget is ${budgetGB} GB. It would fit with ${fitting.join(', or ')}.`,
+  );
+}

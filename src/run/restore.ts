@@ -1,0 +1,69 @@
+/** From a run file back to a run that can go on. */
+import type { Engine } from '../engine/engine';
+import { allPlans, decoderPlan } from '../engine/layout';
+import { moduleOf, projections } from '../engine/lora';
+import type { TensorSource } from '../engine/tensors';
+import { upload } from '../engine/transfer';
+import { fingerprint, type Model } from '../models/model';
+import { storedSource, withPrefix } from '../models/safetensors';
+import { naming, Refusal } from '../trace/refusal';
+import { adapterShapeOf } from './plan';
+import { Run, type Provisions } from './run';
+import { stateOf, type SavedRun } from './runFile';
+
+export const sourceIn = (saved: SavedRun, prefix: string): TensorSource =>
+  storedSource(withPrefix(saved.tensors, prefix));
+
+function trainedShapes({ spec }: SavedRun, { config }: Model): { name: string; shape: number[] }[] {
+  const adapter = adapterShapeOf(spec, config);
+  if (!adapter) return allPlans(decoderPlan(config)).flatMap(({ pieces }) => pieces);
+  return projections(config).flatMap((piece) => {
+    const [module, [outputs, inputs]] = [moduleOf(piece), piece.shape];
+    const rank = adapter[module]?.rank;
+    if (!rank) return [];
+    return [
+      { name: `${module}.lora_A.weight`, shape: [rank, inputs] },
+      { name: `${module}.lora_B.weight`, shape: [outputs, rank] },
+    ];
+  });
+}
+
+/** Refuses another model, and a file that lacks what its settings promise. Nothing has been allocated by then. */
+export async function checkBaseModel(saved: SavedRun, model: Model): Promise<void> {
+  if ((await fingerprint(model)) !== saved.model.fingerprint)
+    throw new Refusal(
+      `${saved.path}: it was trained from ${saved.model.name}, and ${model.path} has other weights.`,
+    );
+  const policy = sourceIn(saved, 'policy/');
+  await naming(saved.path, () =>
+    trainedShapes(saved, model).forEach(({ name, shape }) => policy.check(name, shape)),
+  );
+}
+
+/** `spec` may have other settings than were saved. */
+export async function restoreRun(
+  engine: Engine,
+  model: Model,
+  saved: SavedRun,
+  spec = saved.spec,
+  provisions?: Provisions,
+): Promise<Run> {
+  await checkBaseModel(saved, model);
+  // The saved settings may not fit this device's budget, so the run starts with the new ones and is then told the old.
+  const run = await Run.start(engine, model, spec, provisions);
+  try {
+    for (const [prefix, matrices] of stateOf(run)) {
+      const source = sourceIn(saved, prefix);
+      for (const placed of matrices) await naming(saved.path, () => upload(engine.backend, placed, source));
+    }
+    run.spec = { ...spec, settings: saved.spec.settings };
+    run.curves = structuredClone(saved.curves);
+    run.optimiser.steps = saved.optimiserSteps;
+    if (run.teacher) run.teacher.optimiser.steps = saved.teacherOptimiserSteps ?? 0;
+    await naming(saved.path, () => run.change(spec.settings));
+    return run;
+  } catch (error) {
+    run.release();
+    throw error;
+  }
+}

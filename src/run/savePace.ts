@@ -1,0 +1,20 @@
+/** Saving may take about this share of a run's time. */
+const SHARE = 0.05;
+
+/** Says when a run under way is due to be saved: after every step, unless its steps are too quick for that to be cheap. */
+export class SavePace {
+  private dueAt = 0;
+
+  get isDue(): boolean {
+    return performance.now() >= this.dueAt;
+  }
+
+  async timed<T>(save: () => Promise<T>): Promise<T> {
+    const started = performance.now();
+    try {
+      return await save();
+    } finally {
+      this.dueAt = started + (performance.now() - started) / SHARE;
+    }
+  }
+}

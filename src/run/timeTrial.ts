@@ -1,0 +1,55 @@
+/** How long a step will take on this device, from one real group. */
+import { policySampling } from '../agents/rollouts';
+import type { Loss, Sequence } from '../engine/scorer';
+import { sequenceOf } from '../methods/flowGrpo';
+import type { StepReport } from '../methods/report';
+import { sampledPositions, trainedSessions } from '../trace/records';
+import { sum } from '../trace/statistics';
+import type { Run } from './run';
+
+export interface TimeTrial {
+  /** The trial's group, with its credit. */
+  report: StepReport;
+  /** For a step in which every group has signal. Groups without it skip the backward pass. */
+  stepSeconds: number;
+}
+
+const PASSES_TIMED = 4;
+
+/** The backward pass takes as long as ever, and adds exactly 0 to the gradient. */
+const noLoss: Loss = (logprobs) => ({ value: 0, gradient: logprobs.map(() => 0) });
+
+async function secondsFor(work: () => Promise<unknown>): Promise<number> {
+  const started = performance.now();
+  await work();
+  return (performance.now() - started) / 1000;
+}
+
+/** It changes nothing in the run. */
+export async function timeTrial(run: Run): Promise<TimeTrial> {
+  const { engine, policy } = run.agent;
+  const { 'rollout.tasks': tasks, 'train.updates': updates, 'train.method': method } = run.spec.settings;
+  const sampling = { ...policySampling(run.agent), stopIds: [] };
+  const decode = (maxTokens: number): Promise<unknown> =>
+    engine.sample(policy, [{ prompt: [0], maxTokens, key: [] }], sampling);
+  // A GPU runs a backward pass only when something is next read.
+  const train = (sequences: Sequence[]): Promise<unknown> =>
+    engine.forwardBackward(policy, sequences, noLoss, sampling).then(() => decode(1));
+
+  await run.plan();
+  // The first use of a kernel compiles it.
+  await train([{ ids: [0, 0], targets: [1] }]);
+  const passSeconds = (await secondsFor(() => decode(PASSES_TIMED))) / PASSES_TIMED;
+  let report!: StepReport;
+  const playing = await secondsFor(async () => (report = await run.preview(1)));
+  const { rollouts } = report.groups[0];
+  const training = await secondsFor(() => train(rollouts.flatMap(trainedSessions).map(sequenceOf)));
+
+  // Work on tokens grows with the number of groups. The fixed cost of each decoding pass is shared by them all.
+  const passes = Math.max(
+    ...rollouts.map(({ sessions }) => sum(sessions.map((each) => sampledPositions(each).length))),
+  );
+  const shared = Math.min(playing, passes * passSeconds);
+  const backwardPasses = { frozen: 0, rl: updates, supervised: updates + 1 }[method];
+  return { report, stepSeconds: shared + tasks * (playing - shared + backwardPasses * training) };
+}

@@ -1,0 +1,134 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { ANY_TEXT, guideFor, oneOf, repeated, type Form } from '../../src/agents/forms';
+import { playTakes, policySampling } from '../../src/agents/rollouts';
+import { sequenceOf } from '../../src/methods/flowGrpo';
+import { whatIf } from '../../src/methods/whatIf';
+import { RECIPES, type RecipeName } from '../../src/run/recipes';
+import { sampledLogprobs, toolCallsOf, trainedSessions, turnsInOrder } from '../../src/trace/records';
+import { useBackend } from '../support/backends';
+import { chatModel, fixture, startRun } from '../support/fixtures';
+
+const STOP = 0;
+const guideOf = (form: Form) => guideFor(form, (text) => [...Buffer.from(text)], [STOP]);
+
+/** Every reply that a guide lets the sampler finish. */
+function repliesOf(guide, reply: number[] = []): string[] {
+  const allowed = guide(reply);
+  expect(allowed.length).toBeGreaterThan(0);
+  return allowed.flatMap((id) =>
+    id === STOP ? Buffer.from(reply).toString() : repliesOf(guide, [...reply, id]),
+  );
+}
+
+function textsOf(form): string[] {
+  if (typeof form === 'string') return [form];
+  if (!Array.isArray(form)) return form.oneOf.flatMap(textsOf);
+  return form.reduce(
+    (starts, part) => starts.flatMap((start) => textsOf(part).map((rest) => start + rest)),
+    [''],
+  );
+}
+
+test('a guide allows exactly the texts of its form, and has no dead end', () => {
+  const { form } = fc.letrec((tie) => ({
+    form: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom('', 'a', 'ab', 'b', 'aba'),
+      fc.array(tie('form'), { maxLength: 2 }),
+      fc.array(tie('form'), { minLength: 1, maxLength: 3 }).map(oneOf),
+    ),
+  }));
+  fc.assert(
+    fc.property(
+      form,
+      (each) => void expect(repliesOf(guideOf(each)).sort()).toEqual([...new Set(textsOf(each))].sort()),
+    ),
+    { seed: 1, numRuns: 200 },
+  );
+  expect(repliesOf(guideOf(repeated(() => 'a', ',', 3)))).toEqual(['a', 'a,a', 'a,a,a']);
+});
+
+test('free text is free from where it starts', () => {
+  const guide = guideOf(oneOf([['a', ANY_TEXT], 'b']));
+  expect([[], [97], [97, 5], [98]].map(guide)).toEqual([[97, 98], null, null, [STOP]]);
+});
+
+const backend = useBackend();
+const SMALL = {
+  'rollout.tasks': 2,
+  'rollout.groupSize': 4,
+  'rollout.maxTokens': 64,
+  'rollout.maxTurns': 2,
+  'rollout.contextTokens': 400,
+  'rollout.temperature': 1.5,
+};
+
+async function stepOf(recipe: RecipeName, settings = {}) {
+  const run = await startRun(backend(), recipe, { ...SMALL, ...settings }, chatModel());
+  const { groups } = await run.preview();
+  return { run, groups, rollouts: groups.flatMap(({ rollouts }) => rollouts) };
+}
+
+test.each(Object.keys(RECIPES) as RecipeName[])(
+  '%s: a random model makes only good calls, and the trainer sees the very probabilities that it sampled with',
+  async (recipe) => {
+    const { run, rollouts } = await stepOf(recipe);
+    const calls = rollouts.flatMap(toolCallsOf);
+    expect(calls.length > 0).toBe(RECIPES[recipe].usesTools);
+    expect(calls.filter(({ failed }) => failed)).toEqual([]);
+    expect(rollouts.every(({ reward }) => reward)).toBe(true);
+    const sessions = rollouts.flatMap(trainedSessions);
+    const { engine, policy } = run.agent;
+    expect(await engine.score(policy, sessions.map(sequenceOf), policySampling(run.agent))).toEqual(
+      sessions.map(sampledLogprobs),
+    );
+    expect((await run.train()).metrics).toMatchObject({ kl: 0, skipped: false });
+  },
+);
+
+test('with no constraint, the same model makes only bad calls', async () => {
+  const calls = (await stepOf('tool-choice', { 'rollout.constrained': false })).rollouts.flatMap(toolCallsOf);
+  expect(calls.map(({ failed }) => failed)).toEqual(Array(8).fill(true));
+});
+
+test('a thought comes before the reply, is ended at its limit, trains, and is hidden from the workflow', async () => {
+  const { run, groups, rollouts } = await stepOf('tool-choice', {
+    'rollout.thinking': true,
+    'rollout.thinkingTokens': 5,
+  });
+  const { thoughtEnd } = run.agent.model.tokenizer;
+  for (const {
+    sessions: [
+      {
+        turns: [turn],
+      },
+    ],
+  } of rollouts) {
+    expect(turn.prompt).toMatch(/assistant\n$/);
+    expect(turn.text).toMatch(/^(archive|census|ledger)$/);
+    expect(turn.thought).not.toBe('');
+    expect(turn.tokens!.allowed!.slice(0, 6)).toEqual([null, null, null, null, null, [thoughtEnd]]);
+  }
+  const [{ task, key }] = groups;
+  const script = { recorded: rollouts[0], kept: turnsInOrder(rollouts[0]) };
+  expect(await playTakes(run.agent, [{ task, key: [...key, 'other'], script }])).toEqual([rollouts[0]]);
+  const other = rollouts[0].sessions[0].turns[0].text === 'ledger' ? 'census' : 'ledger';
+  const { trajectory } = await whatIf(
+    run.agent,
+    groups[0],
+    0,
+    { kind: 'reply', place: { path: 'chooser', turn: 0 }, text: other },
+    1,
+  );
+  expect(toolCallsOf(trajectory)[0].tool).toBe(other);
+});
+
+test('a model that cannot think, and a constraint on Pocket, are refused', async () => {
+  await expect(startRun(backend(), 'grpo', { 'rollout.thinking': true }, fixture('llama'))).rejects.toThrow(
+    'cannot think',
+  );
+  await expect(startRun(backend(), 'grpo', { 'rollout.constrained': true })).rejects.toThrow(
+    'for pretrained models',
+  );
+});

@@ -1,0 +1,96 @@
+import { execFileSync, spawn } from 'node:child_process';
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { ChatServer } from '../../src/models/server';
+import { expectRefusal, jsonLines, tessera } from '../support/cli';
+import { scratch } from '../support/fixtures';
+import { serve } from '../support/servers';
+import { python } from './python';
+import { smallestFolder } from './smallest';
+
+const KEY = 'a-key-for-this-test';
+
+/** `LLAMA_SERVER` if it is set, and otherwise conda-forge's. */
+function llamaServer() {
+  const prefix = join(import.meta.dirname, '../../.cache/llama.cpp');
+  const path = process.env.LLAMA_SERVER || join(prefix, 'bin/llama-server');
+  if (!existsSync(path))
+    execFileSync(
+      'micromamba',
+      ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', 'llama.cpp=*=cpu*'],
+      { stdio: 'inherit' },
+    );
+  return path;
+}
+
+test('a real llama-server plays the frozen roles and the judge while the planner trains', async () => {
+  const [gguf, run, to] = [join(scratch(), 'model.gguf'), join(scratch(), 'a.run'), scratch()];
+  python('make_gguf.py', [await smallestFolder(), gguf]);
+  const { address: origin, close } = await serve(() => undefined);
+  close();
+  const child = spawn(
+    llamaServer(),
+    [
+      '-m',
+      gguf,
+      '--host',
+      '127.0.0.1',
+      '--port',
+      new URL(origin).port,
+      '--api-key',
+      KEY,
+      '-c',
+      '4096',
+      '-np',
+      '2',
+    ],
+    { stdio: 'ignore' },
+  );
+  onTestFinished(() => void child.kill());
+  await vi.waitUntil(
+    () =>
+      fetch(`${origin}/health`).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
+    { timeout: 120_000, interval: 500 },
+  );
+
+  const address = `${origin}/v1`;
+  const ask = new ChatServer({ address, model: 'smol', key: KEY, maxTokens: 16 }).batch();
+  expect((await ask('What is the capital of France?')).text).toContain('Paris');
+
+  const settings = ['rollout.tasks=2', 'rollout.groupSize=4', 'rollout.maxTurns=2', 'eval.tasks=2'].flatMap(
+    (each) => ['--set', each],
+  );
+  const flags = [
+    'flow-grpo',
+    '--steps',
+    '2',
+    ...settings,
+    '--server',
+    address,
+    '--server-model',
+    'smol',
+    '--server-tokens',
+    '16',
+    '--json',
+  ];
+  expectRefusal(
+    await tessera(['train', ...flags], { TESSERA_SERVER_KEY: 'another-key' }),
+    '401',
+    'Check the key',
+  );
+  const lines = jsonLines(
+    await tessera(['train', ...flags, '--server-roles', 'executor,verifier,generator,judge', '--out', run], {
+      TESSERA_SERVER_KEY: KEY,
+    }),
+  );
+  expect(lines.filter(({ event }) => event === 'step')).toHaveLength(2);
+  expect(readFileSync(run, 'latin1')).not.toContain(KEY);
+  jsonLines(await tessera(['export', run, '--to', to, '--only', 'trajectories', '--json']));
+  const { sessions } = JSON.parse(readFileSync(join(to, 'trajectories.jsonl'), 'utf8').split('\n')[0]);
+  for (const { trained, ids, turns } of sessions)
+    expect([ids.length > 0, turns[0].text.length > 0]).toEqual([trained, true]);
+});

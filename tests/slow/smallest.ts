@@ -1,0 +1,10 @@
+import { dirname } from 'node:path';
+import { locateModel } from '../../src/cli/locate';
+
+export const SMALLEST = 'HuggingFaceTB/SmolLM2-135M-Instruct';
+
+/** Its folder in the cache, downloaded if need be. */
+export async function smallestFolder() {
+  const { model } = await locateModel(SMALLEST);
+  return dirname((await model.folder.open('config.json'))!.path);
+}
