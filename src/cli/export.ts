@@ -5,7 +5,7 @@ import { exportedFiles, PART_NAMES, whyLacking, type PartName } from '../run/exp
 import { openRunFile } from '../run/runFile';
 import { Refusal } from '../trace/refusal';
 import { sizeInWords } from '../trace/units';
-import { diskFile, kindOf, onFile, writeAtomically } from './files';
+import { heldFile, kindOf, onFile, writeAtomically } from './files';
 import { locateModel } from './locate';
 
 export interface ExportOptions {
@@ -30,7 +30,7 @@ export async function exportRun(
 ): Promise<void> {
   if (!to) throw new Refusal('--to needs a folder.');
   const asked = only === undefined ? undefined : partsIn(only);
-  const saved = await openRunFile(await diskFile(path));
+  const saved = await openRunFile(await heldFile(path));
   const lacking = (name: PartName): string | undefined => whyLacking(name, saved.spec, saved.kept.length);
   const files = await exportedFiles(saved, asked ?? PART_NAMES.filter((name) => !lacking(name)), async () => {
     try {

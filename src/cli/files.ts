@@ -1,6 +1,6 @@
 /** The file system, with its errors turned into refusals that name the file. */
 import { constants } from 'node:fs';
-import { access, open, readdir, realpath, rename, rm, stat } from 'node:fs/promises';
+import { access, open, readdir, realpath, rename, rm, stat, type FileHandle } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { ModelFile, ModelFolder } from '../models/folder';
 import { Refusal } from '../trace/refusal';
@@ -22,19 +22,34 @@ export async function kindOf(path: string): Promise<'file' | 'folder' | undefine
   return stats && (stats.isDirectory() ? 'folder' : 'file');
 }
 
+async function readAt(handle: FileHandle, path: string, offset: number, length: number): Promise<Uint8Array> {
+  const { buffer, bytesRead } = await handle.read(new Uint8Array(length), 0, length, offset);
+  if (bytesRead < length) throw new Refusal(`${path}: the file is cut short.`);
+  return buffer;
+}
+
 export async function diskFile(path: string): Promise<ModelFile> {
   const { size } = await onFile(path, () => stat(path));
   const read = async (offset: number, length: number): Promise<Uint8Array> => {
     const handle = await open(path);
-    try {
-      const { buffer, bytesRead } = await handle.read(new Uint8Array(length), 0, length, offset);
-      if (bytesRead < length) throw new Refusal(`${path}: the file is cut short.`);
-      return buffer;
-    } finally {
-      await handle.close();
-    }
+    return readAt(handle, path, offset, length).finally(() => handle.close());
   };
   return { path, size, read: (offset, length) => onFile(path, () => read(offset, length)) };
+}
+
+const heldOpen: FileHandle[] = [];
+
+/** The file as it is now, even if a run that is still training saves over it while it is being read. */
+export async function heldFile(path: string): Promise<ModelFile> {
+  const handle = await onFile(path, () => open(path));
+  heldOpen.push(handle);
+  const { size } = await handle.stat();
+  return { path, size, read: (offset, length) => onFile(path, () => readAt(handle, path, offset, length)) };
+}
+
+/** Windows will not replace a file that is open. */
+export async function closeHeldFiles(): Promise<void> {
+  await Promise.all(heldOpen.splice(0).map((handle) => handle.close()));
 }
 
 export function diskFolder(path: string): ModelFolder {

@@ -35,6 +35,8 @@ export interface OpenedRun {
 }
 
 const MACHINE_GB = Math.min(1000, Math.floor(totalmem() / GB));
+/** The smallest plan is also the slowest. */
+const HEADROOM_GB = 1;
 const LORA = { 'train.mode': 'lora' } as const;
 
 function checkResumable(saved: SavedRun, { settings, questions, server }: RunSpec): void {
@@ -59,7 +61,10 @@ function checkResumable(saved: SavedRun, { settings, questions, server }: RunSpe
 async function withRoom(model: Model, spec: RunSpec): Promise<RunSpec> {
   const needed = budgetFor(await bestPlan(model, spec));
   if (needed <= spec.settings['train.memoryGB']) return spec;
-  return { ...spec, settings: { ...spec.settings, 'train.memoryGB': Math.min(needed, MACHINE_GB) } };
+  return {
+    ...spec,
+    settings: { ...spec.settings, 'train.memoryGB': Math.min(Math.ceil(needed + HEADROOM_GB), MACHINE_GB) },
+  };
 }
 
 export async function openRun(name: string | undefined, options: RunOptions): Promise<OpenedRun> {

@@ -5,7 +5,7 @@ import { RECIPES, recipeName, type RecipeName } from '../run/recipes';
 import { openRunFile, type SavedRun } from '../run/runFile';
 import { checkSettings, parseSetting, type Settings } from '../run/settings';
 import { naming, Refusal } from '../trace/refusal';
-import { diskFile, kindOf, readInput } from './files';
+import { diskFile, heldFile, kindOf, readInput } from './files';
 
 /** What a recipe's name, a settings file or a run file asks for. */
 interface Target {
@@ -46,7 +46,7 @@ export function settingsFromFlags({
 }
 
 async function savedTarget(path: string): Promise<Target> {
-  const saved = await openRunFile(await diskFile(path));
+  const saved = await openRunFile(await heldFile(path));
   return { recipe: saved.spec.recipe, settings: {}, model: saved.model.name, saved };
 }
 

@@ -70,6 +70,8 @@ export async function train(target: string | undefined, options: TrainOptions): 
 
   if (!json && !run.agent.model.isPocket)
     console.log(memoryLine(await run.plan(), run.spec.settings['train.memoryGB']));
+  if (!json && checkpoints?.backup)
+    console.log(`${out} holds another run, which will be kept as ${checkpoints.backup}.`);
   if (!json) console.log(COLUMNS.join('   '));
   try {
     const total = run.spec.settings.steps - firstStep;

@@ -182,8 +182,8 @@ export interface Backend extends Kernels {
   readonly description: string;
   readonly maxStorageBytes: number;
   readonly usage: Usage;
-  /** True once the device has gone, and everything on it. */
-  readonly isLost: boolean;
+  /** Set once the device has gone, or has failed a command. Nothing on it can be read after that. */
+  readonly fault?: 'lost' | 'failed';
 
   /** The storage starts as zeros. */
   allocate(bytes: number): Storage;

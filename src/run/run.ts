@@ -118,7 +118,7 @@ export class Run {
 
   /** False once a step has failed after changing the weights. Such a run is at no step, and must not be saved. */
   get isWhole(): boolean {
-    return !this.agent.engine.backend.isLost && (this.updatesBefore ?? this.updates) === this.updates;
+    return !this.agent.engine.backend.fault && (this.updatesBefore ?? this.updates) === this.updates;
   }
 
   /** Fits the engine to the settings as they are now, or refuses them. */

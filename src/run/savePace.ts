@@ -9,12 +9,8 @@ export class SavePace {
     return performance.now() >= this.dueAt;
   }
 
-  async timed<T>(save: () => Promise<T>): Promise<T> {
-    const started = performance.now();
-    try {
-      return await save();
-    } finally {
-      this.dueAt = started + (performance.now() - started) / SHARE;
-    }
+  /** A save has just ended, and took this long. */
+  note(ms: number): void {
+    this.dueAt = performance.now() + ms / SHARE;
   }
 }

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { closeHeldFiles, heldFile } from '../../src/cli/files';
 import { Random } from '../../src/trace/random';
 import { jsonLines, startTessera, tessera } from '../support/cli';
 import { scratch, stateIn } from '../support/fixtures';
@@ -40,4 +41,17 @@ test('a run that is killed 20 times at random moments ends with the very weights
   jsonLines(await tessera(['train', 'flow-grpo', '--steps', String(steps), '--out', straight, ...SMALL]));
   expect(await stateIn(readFileSync(out))).toEqual(await stateIn(readFileSync(straight)));
   expect(readdirSync(folder)).toEqual(['killed.run']);
+});
+
+test('--out keeps another run that it replaces, and a file that is open reads as it was when it is saved over', async () => {
+  const out = join(scratch(), 'a.run');
+  const train = (steps: string) => tessera(['train', 'grpo', '--steps', steps, '--out', out, ...SMALL]);
+  jsonLines(await train('3'));
+  const first = readFileSync(out);
+  const held = await heldFile(out);
+  jsonLines(await train('1'));
+  expect((await stateIn(readFileSync(out))).steps).toHaveLength(1);
+  expect(first.equals(readFileSync(`${out}.previous`))).toBe(true);
+  expect(first.equals(await held.read(0, held.size))).toBe(true);
+  await closeHeldFiles();
 });

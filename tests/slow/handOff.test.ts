@@ -80,8 +80,10 @@ test('PEFT loads an adapter that we trained, transformers the merged model, and 
   expect(gapOf(expected, await ours(SMALLEST))).toBeGreaterThan(0.01);
   expectAgreement('our adapter in PEFT', theirs(SMALLEST, join(to, 'adapter')), expected);
   expectAgreement('our merged model in transformers', theirs(join(to, 'model')), expected);
-  launch(join(to, 'trl'));
-  expect(await ours(SMALLEST, join(to, 'trl/output'))).toHaveLength(expected.length);
+  const rewards = launch(join(to, 'trl')).flatMap(({ reward }) => reward ?? []);
+  console.log('rewards in TRL', rewards);
+  expect(Math.max(...rewards)).toBeGreaterThan(0);
+  expect(gapOf(await ours(SMALLEST, join(to, 'trl/output')), expected)).toBeGreaterThan(1e-3);
 });
 
 test.each(['full', 'lora'])(

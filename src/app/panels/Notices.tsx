@@ -1,5 +1,6 @@
 /** What has gone wrong with the run or its saving, and what to do about it. */
 import type { ReactNode } from 'react';
+import { DownloadStatus } from '../models/DownloadStatus';
 import { chooseBackend } from '../state/controller';
 import { useLibrary } from '../state/libraryStore';
 import { resume } from '../state/lifecycle';
@@ -32,8 +33,10 @@ export function Notices(): ReactNode {
   const notice = useRun((run) => run.notice);
   const uncached = useModels((models) => models.warning);
   const unsaved = useLibrary(({ unstored, trouble }) => Object.keys(unstored).length > 0 && trouble);
+  const hasDialog = useView((view) => view.dialog !== undefined);
   return (
     <>
+      {!hasDialog && <DownloadStatus />}
       {[notice, uncached].filter(Boolean).map((text) => (
         <p key={text} className="callout advice" role="status">
           {text}

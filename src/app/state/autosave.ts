@@ -31,7 +31,8 @@ export function markUnsaved(unsaved = true): void {
 /** From now on the worker's run is this one, and other tabs may have the last. */
 export function adopt(next: Slot): void {
   [slot, isDirty, pace] = [next, false, new SavePace()];
-  releaseRuns((id) => id !== next.id);
+  // A run that is held only here stays locked, or it could later be saved over another tab's newer steps.
+  releaseRuns((id) => id !== next.id && !useLibrary.getState().unstored[id]);
   remember(OPEN_RUN, next.file && next.id);
   useLibrary.setState({ openId: next.id });
 }
@@ -39,16 +40,19 @@ export function adopt(next: Slot): void {
 async function saveNow(): Promise<void> {
   const [own, trainer] = [slot, currentTrainer()];
   if (!isDirty || !own || !trainer) return;
-  const { file, listing } = await trainer.remote.save();
+  const { file, listing, ms } = await trainer.remote.save();
+  const started = performance.now();
   [own.file, isDirty] = [file, false];
+  // Only a new run has no lock yet, and no other tab knows of it.
   await claimRun(own.id);
   await shelve({ ...listing, id: own.id, name: own.name, savedAt: Date.now(), bytes: file.size }, file);
+  pace.note(ms + performance.now() - started);
   if (own === slot) remember(OPEN_RUN, own.id);
 }
 
 /** Saves happen in turn, so an older one never lands on a newer. */
 export function save(): Promise<void> {
-  const result = saving.then(() => (isDirty ? pace.timed(saveNow) : undefined));
+  const result = saving.then(saveNow);
   saving = result.catch(() => undefined);
   return result;
 }

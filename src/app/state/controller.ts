@@ -6,7 +6,7 @@ import { checkSpec } from '../../run/spec';
 import type { FolderFiles } from '../worker/source';
 import { markUnsaved, save, saveIfDue } from './autosave';
 import { follow, followNewest, keepPace } from './following';
-import { evaluateIfDue, handleError, resume, startAfresh } from './lifecycle';
+import { evaluateIfDue, handleError, hasRun, resume, startAfresh } from './lifecycle';
 import { isFinished, isUnderWay, specOf, useRun, type RunState } from './runStore';
 import { servedIn, setServer, type ServerChoice } from './serverStore';
 import { currency, currentTrainer, enqueue } from './trainerLink';
@@ -97,6 +97,7 @@ async function takeStep(isCurrent: () => boolean): Promise<void> {
 
 /** Takes one step, and then more for as long as the status is `playing`. */
 function work(status: 'playing' | 'working'): void {
+  if (!hasRun()) return;
   const underWay = isUnderWay(useRun.getState());
   useRun.setState({ status, error: undefined });
   followNewest();

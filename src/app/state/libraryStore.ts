@@ -49,10 +49,21 @@ export async function shelve(run: ShelvedRun, file: Blob): Promise<void> {
     if (!hasAskedToPersist) void navigator.storage?.persist().catch(() => undefined);
     hasAskedToPersist = true;
     await refreshLibrary();
-    setUnstored(run.id);
+    if ((useLibrary.getState().unstored[run.id]?.run.savedAt ?? 0) <= run.savedAt) setUnstored(run.id);
   } catch (error) {
     useLibrary.setState({ trouble: storageTrouble(error) });
     setUnstored(run.id, { run: { ...run, name }, file });
+  }
+}
+
+/** Tries again with the runs that storage would not take, once some room has been made. */
+export async function shelveUnstored(): Promise<void> {
+  for (const id of Object.keys(useLibrary.getState().unstored)) {
+    const held = useLibrary.getState().unstored[id];
+    if (held) await shelve(held.run, held.file);
+    releaseRuns(
+      (each) => each === id && id !== useLibrary.getState().openId && !useLibrary.getState().unstored[id],
+    );
   }
 }
 
@@ -76,7 +87,8 @@ export async function remove({ id, name }: ShelvedRun): Promise<void> {
     if (useLibrary.getState().stored.some((run) => run.id === id)) await deleteRun(id);
     setUnstored(id);
   } finally {
-    releaseRuns((each) => each === id);
+    releaseRuns((each) => each === id && !useLibrary.getState().unstored[id]);
   }
   await refreshLibrary();
+  await shelveUnstored();
 }

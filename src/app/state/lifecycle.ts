@@ -23,6 +23,9 @@ type Next = Partial<RunState>;
 /** The slot of the run on screen. The worker's may still be an earlier one. */
 let shownSlot: Slot | undefined;
 
+/** False while a reloaded tab is still finding its run. */
+export const hasRun = (): boolean => shownSlot !== undefined;
+
 function dropTrainer(): void {
   closeTrainer();
   abandonSaves();
@@ -52,7 +55,7 @@ export async function handleError(error: unknown, goOn?: () => void): Promise<vo
   const health = await currentTrainer()?.remote.health();
   if (!isCurrent()) return;
   const { losses, traces } = useRun.getState();
-  if (health?.isLost) {
+  if (health?.fault === 'lost') {
     dropTrainer();
     useRun.setState({ losses: losses + 1 });
     // A browser bars a site that keeps losing its device.
@@ -64,7 +67,7 @@ export async function handleError(error: unknown, goOn?: () => void): Promise<vo
     });
     return goOn?.();
   }
-  if ((error as Error).name !== 'Refusal') return crashed(messageOf(error));
+  if (health?.fault || (error as Error).name !== 'Refusal') return crashed(messageOf(error));
   if (health?.isWhole && traces.length > 0) {
     await save().catch(() => undefined);
     if (isCurrent()) useRun.setState({ status: 'paused', error: messageOf(error), sweep: undefined });
@@ -149,5 +152,6 @@ export function openSaved(slot: Slot, next: Next): void {
 
 /** The run on screen again, from its latest save, in a new worker if need be. */
 export function resume(next: Next = {}): void {
-  begin(shownSlot!, { pending: useRun.getState().pending, ...next });
+  if (shownSlot) begin(shownSlot, { pending: useRun.getState().pending, ...next });
+  else useRun.setState(next);
 }

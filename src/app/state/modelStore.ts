@@ -9,6 +9,7 @@ import { recall, remember } from '../storage/tabMemory';
 import { inWorker, openDownloader } from '../worker/bridge';
 import type { DownloadProgress } from '../worker/download.worker';
 import type { FolderFiles } from '../worker/source';
+import { shelveUnstored } from './libraryStore';
 import { useRun } from './runStore';
 
 const SILENCE_SECONDS = 30;
@@ -38,6 +39,7 @@ export async function refreshCache(): Promise<void> {
 export async function uncache(repository: string): Promise<void> {
   await removeCachedModel(repository);
   await refreshCache();
+  await shelveUnstored();
 }
 
 /** Takes a name, or the address of a model's page. */

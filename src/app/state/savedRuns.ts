@@ -1,8 +1,9 @@
 /** What the list of runs does: open, import, download and export. */
 import { z } from 'zod';
 import { POCKETS } from '../../methods/pocket/family';
-import { blobFile } from '../../models/folder';
+import { blobFile, blobFolder } from '../../models/folder';
 import { HUB_NAME } from '../../models/hub';
+import { fingerprint, openModel } from '../../models/model';
 import { PARTS, type PartName } from '../../run/export/parts';
 import { listingOf } from '../../run/listing';
 import { openRunFile, type SavedRun } from '../../run/runFile';
@@ -21,11 +22,21 @@ import { useRun } from './runStore';
 import { useServer } from './serverStore';
 import { currency } from './trainerLink';
 
-/** Undefined for Pocket. Whether it has the right weights is checked where it is opened. */
-async function baseModelOf({ name, model }: ShelvedRun): Promise<FolderFiles | undefined> {
+function hasWeightsOf({ name, files }: FolderFiles, saved: SavedRun): Promise<boolean> {
+  return openModel(blobFolder(name, files))
+    .then(fingerprint)
+    .then(
+      (found) => found === saved.model.fingerprint,
+      () => false,
+    );
+}
+
+/** Undefined for Pocket. The model in use will do under any name, if it has the right weights. */
+async function baseModelOf(saved: SavedRun): Promise<FolderFiles | undefined> {
+  const [name, model] = [saved.path, saved.model.name];
   if (Object.hasOwn(POCKETS, model)) return undefined;
   const chosen = useRun.getState().model;
-  if (chosen && (chosen.name === model || !HUB_NAME.test(chosen.name))) return chosen;
+  if (chosen && (chosen.name === model || (await hasWeightsOf(chosen, saved)))) return chosen;
   if (!HUB_NAME.test(model))
     throw new Refusal(
       `${name} was trained from the folder ${model}, which a page cannot find again. Choose it under Model, and try again.`,
@@ -42,12 +53,13 @@ export async function openRun(run: ShelvedRun, isWanted = (): boolean => true): 
     const file = await fileOf(run);
     return { file, ...(await openRunFile(blobFile(name, file))) };
   };
-  const { server } = (await check()).spec;
+  const saved = await check();
+  const { server } = saved.spec;
   if (server && useServer.getState().choice?.connection.model !== server.model)
     throw new Refusal(
       `${name} has ${server.model} on a server as its ${server.roles.join(', ')}. Connect to that model under Model, and try again.`,
     );
-  const model = await baseModelOf(run);
+  const model = await baseModelOf(saved);
   if (!(await claimRun(id)))
     throw new Refusal(
       `${name} is open in another tab, and two tabs would save over each other. Close that tab, or copy the run under Runs.`,
@@ -94,8 +106,9 @@ export const downloadRun = async (run: ShelvedRun): Promise<void> =>
   offer(`${run.name}.run`, await latestFileOf(run));
 
 export async function exportRun(run: ShelvedRun, part: PartName): Promise<void> {
-  const base = 'needsModel' in PARTS[part] ? await baseModelOf(run) : undefined;
   const file = await latestFileOf(run);
+  const base =
+    'needsModel' in PARTS[part] ? await baseModelOf(await openRunFile(blobFile(run.name, file))) : undefined;
   const { name, blob } = await inWorker(openExporter, (remote) =>
     remote.exportRun(run.name, file, part, document.baseURI, base),
   );

@@ -1,6 +1,7 @@
 /** Holds the model and the run, off the page's thread. */
 import { expose } from 'comlink';
 import type { Edit } from '../../agents/replay';
+import type { Backend } from '../../engine/backend';
 import type { MemoryPlan } from '../../engine/memoryPlan';
 import { shapeOf } from '../../engine/lora';
 import { Measurement, type Effect } from '../../methods/measure';
@@ -111,17 +112,19 @@ class Trainer {
     return this.opened(traces);
   }
 
-  async save(): Promise<{ file: Blob; listing: RunListing }> {
+  /** `ms` leaves out the wait for a step under way, which the page could not. */
+  async save(): Promise<{ file: Blob; listing: RunListing; ms: number }> {
+    const started = performance.now();
     const { spec, curves } = this.run!;
     const name = this.bench.nameOf(this.run!.agent.model);
     const kept = this.kept!.toSave;
     const file = new Blob((await encodeRun(this.run!, name, kept)) as BlobPart[]);
-    return { file, listing: listingOf(spec, name, curves, kept.length) };
+    return { file, listing: listingOf(spec, name, curves, kept.length), ms: performance.now() - started };
   }
 
-  /** After an error: whether the device is gone, and whether the run can go on from where it is. */
-  health(): { isLost: boolean; isWhole: boolean } {
-    return { isLost: this.bench?.backend.isLost ?? false, isWhole: this.run?.isWhole ?? false };
+  /** After an error: what has become of the device, and whether the run can go on from where it is. */
+  health(): { fault: Backend['fault']; isWhole: boolean } {
+    return { fault: this.bench?.backend.fault, isWhole: this.run?.isWhole ?? false };
   }
 
   /** Another address, key or limit for the same served model. */

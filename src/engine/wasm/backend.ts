@@ -48,7 +48,6 @@ export async function createWasmBackend({ threads, relaxedSimd = true }: WasmOpt
     description: `${relaxed ? 'relaxed SIMD' : 'SIMD'}, ${threadCount} ${shared ? 'threads' : 'thread'}`,
     maxStorageBytes: MAX_BYTES,
     usage,
-    isLost: false,
     allocate(size) {
       const block = heap.allocate(size);
       usage.add(size);

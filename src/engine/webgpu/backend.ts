@@ -106,8 +106,8 @@ export async function createWebGpuBackend(
     },
     maxStorageBytes,
     usage,
-    get isLost() {
-      return queue.isLost;
+    get fault() {
+      return queue.fault;
     },
     allocate(bytes): GpuStorage {
       if (bytes > maxStorageBytes) {

@@ -1,5 +1,6 @@
 /** Records work as it is asked for, and sends it to the GPU when a result is read. */
 import { Refusal } from '../../trace/refusal';
+import type { Backend } from '../backend';
 import { BYTES, type Matrix } from '../matrix';
 import { MAP_READ, USAGE } from './flags';
 import { Pipelines, UNIFORM_BYTES, type GpuStorage, type Pipeline } from './pipelines';
@@ -26,7 +27,7 @@ const bufferOf = (matrix: Matrix): GPUBuffer => (matrix.storage as GpuStorage).b
 const offsetOf = (matrix: Matrix): number => matrix.offset * BYTES[matrix.dtype];
 
 export class Queue {
-  isLost = false;
+  private isLost = false;
   private commands: Command[] = [];
   private reads = 0;
   private lastRead: Promise<unknown> = Promise.resolve();
@@ -54,6 +55,10 @@ export class Queue {
       this.failure = new Refusal(`the GPU device was lost (${message.trim().replace(/\.$/, '')}).`);
     });
     this.watchForErrors();
+  }
+
+  get fault(): Backend['fault'] {
+    return this.failure && (this.isLost ? 'lost' : 'failed');
   }
 
   launch(launch: Launch): void {

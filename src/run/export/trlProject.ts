@@ -86,7 +86,8 @@ function trainerSettings({ spec: { settings } }: SavedRun, model: Model): object
     seed: settings.seed,
     max_steps: Math.max(1, settings.steps) * settings['train.updates'],
     num_generations: settings['rollout.groupSize'],
-    temperature: settings['rollout.temperature'],
+    // A heat that suits a choice among a few allowed tokens gives noise over a whole vocabulary.
+    temperature: Math.min(settings['rollout.temperature'], settings['rollout.constrained'] ? 1 : Infinity),
     max_completion_length: maxTokens + thinkingTokens,
     chat_template_kwargs: { enable_thinking: thinkingTokens > 0 },
     generation_kwargs: { eos_token_id: model.stopIds },
