@@ -31,6 +31,8 @@ export interface Scene {
   servedRoles?: readonly string[];
 }
 
+export const emptyTrajectory = (): Trajectory => ({ sessions: [], memory: [], answer: '', reward: null });
+
 /** Fills in `trajectory` as it goes, so that what happened before a failure is kept. */
 export async function play(scene: Scene, cast: Cast, trajectory: Trajectory): Promise<void> {
   const { workflow, voice, limits, question, tools, answerKind, servedRoles } = scene;

@@ -1,6 +1,6 @@
 /** Plays a workflow with no model, to learn how long its contexts can get before any memory is taken for them. */
-import type { Task, Trajectory } from '../trace/records';
-import { play, type Cast } from './play';
+import type { Task } from '../trace/records';
+import { emptyTrajectory, play, type Cast } from './play';
 import { sceneOf, type Agent } from './rollouts';
 import { Voice } from './voice';
 
@@ -33,7 +33,7 @@ export async function longestSession(
     together: (jobs) => Promise.all(jobs.map((job) => job())),
   };
   for (const task of tasks) {
-    const trajectory: Trajectory = { sessions: [], memory: [], answer: '', reward: null };
+    const trajectory = emptyTrajectory();
     await play({ ...sceneOf(agent, voice, task), servedRoles }, cast, trajectory).catch((error: unknown) => {
       if (!(error instanceof ContextFull)) throw error;
     });

@@ -9,7 +9,7 @@ import { messageOf, naming, Refusal } from '../trace/refusal';
 import { range } from '../trace/statistics';
 import type { World } from '../worlds/world';
 import { JUDGE, judged } from './judge';
-import { play, type Cast, type Scene } from './play';
+import { emptyTrajectory, play, type Cast, type Scene } from './play';
 import { scriptedReply, scriptedResult, scriptedServing, type Script } from './replay';
 import { Scheduler, type Player } from './scheduler';
 import { Voice, type Manner } from './voice';
@@ -81,7 +81,7 @@ export function playTakes(agent: Agent, takes: Take[]): Promise<Trajectory[]> {
 
   async function playTake(take: Take, order: number): Promise<Trajectory> {
     const { task } = take;
-    const trajectory: Trajectory = { sessions: [], memory: [], answer: '', reward: null };
+    const trajectory = emptyTrajectory();
     try {
       await play(sceneOf(agent, voice, task), castOf(take, order), trajectory);
       const { answer } = trajectory;

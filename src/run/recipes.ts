@@ -68,7 +68,6 @@ const TABLE = {
     settings: { steps: 30, 'eval.every': 2 },
     // A model has a favourite among the names. Without the heat and the pull, it settles on one before it reads the question.
     pretrained: {
-      steps: 40,
       'rollout.tasks': 8,
       'rollout.maxTokens': 8,
       'rollout.temperature': 3,

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
+import { locateModel } from '../../src/cli/locate';
 import { atlas, RELATIONS, SOURCES } from '../../src/worlds/atlas';
 import { expectRefusal, jsonLines, tessera } from '../support/cli';
 import {
@@ -73,6 +74,9 @@ test('a LoRA run exports as an adapter and a merged model that agree, and as a p
   expect(
     train.filter(({ prompt }) => heldOut.some((each) => each.prompt[0].content === prompt[0].content)),
   ).toEqual([]);
+  const { tokenizer } = (await locateModel(model)).model;
+  const { replies } = readJsonFile(join(to, 'trl/settings.json'));
+  expect(new Set(replies.map((ids) => tokenizer.decode(ids.slice(0, -1))))).toEqual(new Set(SOURCES));
   expect(readJsonFile(join(to, 'trl/settings.json'))).toMatchObject({
     model: 'model',
     adapter: 'adapter',

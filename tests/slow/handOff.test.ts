@@ -63,12 +63,13 @@ function launch(project: string) {
   const command =
     '-m accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_ip 127.0.0.1 train.py --steps 2';
   const env = { ...process.env, CUDA_VISIBLE_DEVICES: '', OMP_NUM_THREADS: '1' };
-  const { status, stderr } = spawnSync(interpreter(), command.split(' '), {
+  const { status, stdout, stderr } = spawnSync(interpreter(), command.split(' '), {
     cwd: project,
     env,
     encoding: 'utf8',
   });
   expect(status, stderr).toBe(0);
+  expect(stdout).toContain('Training on 2 processes');
   const { global_step: steps, log_history: log } = readJsonFile(join(project, 'output/trainer_state.json'));
   expect(steps).toBe(2);
   return log;

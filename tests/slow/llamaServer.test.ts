@@ -29,24 +29,9 @@ test('a real llama-server plays the frozen roles and the judge while the planner
   python('make_gguf.py', [await smallestFolder(), gguf]);
   const { address: origin, close } = await serve(() => undefined);
   close();
-  const child = spawn(
-    llamaServer(),
-    [
-      '-m',
-      gguf,
-      '--host',
-      '127.0.0.1',
-      '--port',
-      new URL(origin).port,
-      '--api-key',
-      KEY,
-      '-c',
-      '4096',
-      '-np',
-      '2',
-    ],
-    { stdio: 'ignore' },
-  );
+  // With a thread for each core it spins against the trainer's.
+  const options = `--host 127.0.0.1 --port ${new URL(origin).port} --api-key ${KEY} -c 4096 -np 2 -t 1`;
+  const child = spawn(llamaServer(), ['-m', gguf, ...options.split(' ')], { stdio: 'ignore' });
   onTestFinished(() => void child.kill());
   await vi.waitUntil(
     () =>

@@ -6,7 +6,7 @@
 import type { Random } from '../../trace/random';
 import type { Session, Trajectory } from '../../trace/records';
 import { NO_RECORD } from '../../worlds/atlas';
-import { play, type Scene } from '../play';
+import { emptyTrajectory, play, type Scene } from '../play';
 import { ANSWER_NOW } from '../toolUse';
 import type { Conversation, Prompt, Workflow } from '../workflow';
 
@@ -42,7 +42,7 @@ export async function demonstrate(
   tips: string,
   demonstrator: Demonstrator,
 ): Promise<Session[]> {
-  const trajectory: Trajectory = { sessions: [], memory: [], answer: '', reward: null };
+  const trajectory = emptyTrajectory();
   const [leadIn] = scene.voice.render(ANSWER_NOW, []).ids;
   await play(
     { ...scene, workflow: withTips(scene.workflow, tips) },

@@ -8,12 +8,12 @@ import type { Action } from '../useAction';
 
 /** The sizes are a guide before anything is asked of the Hub. A download shows the true one. */
 const SHORT_LIST = [
-  { name: 'Qwen/Qwen3-0.6B', about: 'The ablest here, and it can think. Needs a GPU.', size: '1.5 GB' },
+  { name: 'Qwen/Qwen3-0.6B', about: 'It can think before it replies. Needs a GPU.', size: '1.5 GB' },
   { name: 'Qwen/Qwen2.5-0.5B-Instruct', about: 'Needs a GPU.', size: '1 GB' },
   { name: 'HuggingFaceTB/SmolLM2-360M-Instruct', about: 'Slow without a GPU.', size: '730 MB' },
   {
     name: 'HuggingFaceTB/SmolLM2-135M-Instruct',
-    about: 'Learns Tool choice in minutes, even with no GPU.',
+    about: 'The one to start with. It learns Tool choice with no GPU.',
     size: '270 MB',
   },
 ];

@@ -31,14 +31,21 @@ export function Trouble({ error }: { error: string }): ReactNode {
 
 export function Notices(): ReactNode {
   const notice = useRun((run) => run.notice);
-  const uncached = useModels((models) => models.warning);
+  const model = useRun((run) => run.model?.name);
+  const uncached = useModels(
+    ({ uncached }) =>
+      uncached &&
+      uncached.name === model &&
+      `${model} is not cached, because ${uncached.trouble}. It works in this tab, and will download again next time. ` +
+        'To keep it, remove other models or runs, or use an ordinary window.',
+  );
   const unsaved = useLibrary(({ unstored, trouble }) => Object.keys(unstored).length > 0 && trouble);
   const hasDialog = useView((view) => view.dialog !== undefined);
   return (
     <>
       {!hasDialog && <DownloadStatus />}
       {[notice, uncached].filter(Boolean).map((text) => (
-        <p key={text} className="callout advice" role="status">
+        <p key={String(text)} className="callout advice" role="status">
           {text}
         </p>
       ))}

@@ -22,8 +22,8 @@ export interface ModelState {
   token: string;
   cached: CachedModel[];
   download?: { name: string; progress?: DownloadProgress; secondsLeft?: number; cancel(): void };
-  /** Says that the last model could not be cached. */
-  warning?: string;
+  /** Of the last model fetched, if it could not be cached. */
+  uncached?: { name: string; trouble: string };
 }
 
 export const useModels = create<ModelState>(() => ({
@@ -72,7 +72,7 @@ export async function fetchModel(text: string): Promise<FolderFiles | undefined>
       : undefined;
     if (!control.signal.aborted) useModels.setState({ download: { name, progress, secondsLeft, cancel } });
   }
-  useModels.setState({ download: { name, cancel }, warning: undefined });
+  useModels.setState({ download: { name, cancel }, uncached: undefined });
   try {
     const hub = { endpoint, token: token.trim() || undefined, timeoutSeconds: SILENCE_SECONDS };
     const budgetGB = useRun.getState().settings['train.memoryGB'];
@@ -81,9 +81,7 @@ export async function fetchModel(text: string): Promise<FolderFiles | undefined>
       (remote) => remote.fetchModel(hub, name, budgetGB, proxy(onProgress)),
       control.signal,
     );
-    const advice =
-      'It works in this tab, and will download again next time. To keep it, remove other models or runs, or use an ordinary window.';
-    if (uncached) useModels.setState({ warning: `${name} is not cached, because ${uncached}. ${advice}` });
+    if (uncached) useModels.setState({ uncached: { name, trouble: uncached } });
     return { name, files };
   } catch (error) {
     if (control.signal.aborted) return undefined;

@@ -1,13 +1,14 @@
 /** A single-turn run as a project for TRL's GRPO trainer, which Accelerate can launch on many GPUs. */
-import { play, type Cast } from '../../agents/play';
+import { emptyTrajectory, play, type Cast } from '../../agents/play';
 import { sceneOf } from '../../agents/rollouts';
 import { Voice } from '../../agents/voice';
+import type { Guide } from '../../engine/sampler';
 import { adapterFiles } from '../../models/adapter';
 import { inFolder, jsonFile, textFile, type OutputFile } from '../../models/folder';
 import { HUB_NAME } from '../../models/hub';
 import { modelFiles } from '../../models/merge';
 import type { Model } from '../../models/model';
-import type { Task, Trajectory } from '../../trace/records';
+import type { Task } from '../../trace/records';
 import { range } from '../../trace/statistics';
 import type { Question } from '../../worlds/questions';
 import { agentSettings } from '../method';
@@ -39,7 +40,7 @@ async function replyWith(
   text: string,
   asChat: boolean,
 ): Promise<{ prompt: string; success: boolean }> {
-  const trajectory: Trajectory = { sessions: [], memory: [], answer: '', reward: null };
+  const trajectory = emptyTrajectory();
   const cast: Cast = {
     reply: async () => ({ ids: voice.stoppedReply(text), stopReason: 'stop' }),
     serve: async () => ({ text, stopReason: 'stop' }),
@@ -78,8 +79,26 @@ async function taskFile(
   return textFile(name, lines);
 }
 
+/** The ids of every reply that constrained decoding allows, or null if any part of one is free. No task changes them. */
+async function allowedReplies(stage: Stage, task: Task): Promise<number[][] | null> {
+  let guide: Guide | undefined;
+  const cast: Cast = {
+    reply: async (_, request) => ((guide = request.guide), { ids: [], stopReason: 'length' }),
+    together: async () => [],
+  };
+  await play(sceneOf(stage, new Voice(stage.model, stage), task), cast, emptyTrajectory());
+  const replies: number[][] = [];
+  const open: number[][] = [[]];
+  for (let reply; (reply = open.pop());) {
+    const allowed = guide?.(reply);
+    if (!allowed) return null;
+    for (const id of allowed) (stage.model.stopIds.includes(id) ? replies : open).push([...reply, id]);
+  }
+  return replies;
+}
+
 /** By the names of TRL's `GRPOConfig`. */
-function trainerSettings({ spec: { settings } }: SavedRun, model: Model): object {
+function trainerSettings({ spec: { settings } }: SavedRun, model: Model, replies: number[][] | null): object {
   const { thinkingTokens = 0, maxTokens } = agentSettings(settings);
   const estimator = settings['credit.estimator'];
   return {
@@ -87,7 +106,10 @@ function trainerSettings({ spec: { settings } }: SavedRun, model: Model): object
     max_steps: Math.max(1, settings.steps) * settings['train.updates'],
     num_generations: settings['rollout.groupSize'],
     // A heat that suits a choice among a few allowed tokens gives noise over a whole vocabulary.
-    temperature: Math.min(settings['rollout.temperature'], settings['rollout.constrained'] ? 1 : Infinity),
+    temperature: Math.min(
+      settings['rollout.temperature'],
+      settings['rollout.constrained'] && !replies ? 1 : Infinity,
+    ),
     max_completion_length: maxTokens + thinkingTokens,
     chat_template_kwargs: { enable_thinking: thinkingTokens > 0 },
     generation_kwargs: { eos_token_id: model.stopIds },
@@ -114,6 +136,8 @@ export async function trlProject(saved: SavedRun, model: Model): Promise<OutputF
     ? questions.flatMap(({ question }) => (isHeldOut.has(question) ? [] : world.taskFor(question)))
     : range(DRAWN_TASKS).map((index) => world.trainingTask(['export', index]));
 
+  const replies = await allowedReplies(stage, training[0]);
+
   // A model that the Hub does not have travels with the project.
   const isNamed = trainsAdapter(saved) && HUB_NAME.test(saved.model.name);
   const base = isNamed ? saved.model.name : 'model';
@@ -129,8 +153,9 @@ export async function trlProject(saved: SavedRun, model: Model): Promise<OutputF
     jsonFile('settings.json', {
       model: base,
       adapter: trainsAdapter(saved) ? 'adapter' : null,
+      replies,
       tasks_per_step: settings['rollout.tasks'],
-      grpo: trainerSettings(saved, model),
+      grpo: trainerSettings(saved, model, replies),
     }),
     await taskFile('train.jsonl', stage, training),
     await taskFile('held_out.jsonl', stage, heldOut),

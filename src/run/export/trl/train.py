@@ -31,11 +31,25 @@ def is_right(reply: str, answers: list[str], options: list[str]) -> bool:
     return any(normalised(reply) == normalised(answer) for answer in answers)
 
 
-def success(
-    completions: list[Completion], answers: list[list[str]], options: list[list[str]], **_: Any
-) -> list[float]:
+def success(completions: list[Completion], answers: list[list[str]], options: list[list[str]], **_: Any) -> list[float]:
     replies = [each if isinstance(each, str) else each[-1]["content"] for each in completions]
     return [float(is_right(*row)) for row in zip(replies, answers, options, strict=True)]
+
+
+def hold_to(model: Any, replies: list[list[int]]) -> None:
+    """Constrained decoding: every sampled reply is one of `replies`, each of which ends with a stop token."""
+    generate = model.generate
+
+    def held(input_ids: Any, **arguments: Any) -> Any:
+        def allowed(_row: int, ids: Any) -> list[int]:
+            written = ids[input_ids.shape[1] :].tolist()
+            at = len(written)
+            # A row that has finished waits for the others.
+            return [each[at] for each in replies if at < len(each) and each[:at] == written] or replies[0][-1:]
+
+        return generate(input_ids=input_ids, prefix_allowed_tokens_fn=allowed, **arguments)
+
+    model.generate = held
 
 
 def read_tasks(name: str) -> Dataset:
@@ -76,6 +90,8 @@ def main() -> None:
     model: Any = AutoModelForCausalLM.from_pretrained(base, dtype=torch.float32)
     if settings["adapter"]:
         model = PeftModel.from_pretrained(model, HERE / settings["adapter"], is_trainable=True)
+    if settings["replies"]:
+        hold_to(model, settings["replies"])
     tokenizer = AutoTokenizer.from_pretrained(base, padding_side="left")
 
     trainer = GRPOTrainer(
@@ -86,6 +102,7 @@ def main() -> None:
         eval_dataset=read_tasks("held_out.jsonl"),
         processing_class=tokenizer,
     )
+    trainer.accelerator.print(f"Training on {trainer.accelerator.num_processes} processes")
     trainer.train()
     trainer.save_model()
     trainer.save_state()
