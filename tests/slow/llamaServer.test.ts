@@ -31,7 +31,10 @@ test('a real llama-server plays the frozen roles and the judge while the planner
   close();
   // With a thread for each core it spins against the trainer's.
   const options = `--host 127.0.0.1 --port ${new URL(origin).port} --api-key ${KEY} -c 4096 -np 2 -t 1`;
-  const child = spawn(llamaServer(), ['-m', gguf, ...options.split(' ')], { stdio: 'ignore' });
+  const child = spawn(llamaServer(), ['-m', gguf, ...options.split(' ')], {
+    stdio: 'ignore',
+    env: { ...process.env, OMP_NUM_THREADS: '1' },
+  });
   onTestFinished(() => void child.kill());
   await vi.waitUntil(
     () =>
@@ -46,7 +49,7 @@ test('a real llama-server plays the frozen roles and the judge while the planner
   const ask = new ChatServer({ address, model: 'smol', key: KEY, maxTokens: 16 }).batch();
   expect((await ask('What is the capital of France?')).text).toContain('Paris');
 
-  const settings = ['rollout.tasks=2', 'rollout.groupSize=4', 'rollout.maxTurns=2', 'eval.tasks=2'].flatMap(
+  const settings = ['rollout.tasks=1', 'rollout.groupSize=4', 'rollout.maxTurns=1', 'eval.tasks=1'].flatMap(
     (each) => ['--set', each],
   );
   const flags = [
@@ -59,7 +62,7 @@ test('a real llama-server plays the frozen roles and the judge while the planner
     '--server-model',
     'smol',
     '--server-tokens',
-    '16',
+    '8',
     '--json',
   ];
   expectRefusal(

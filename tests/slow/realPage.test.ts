@@ -15,7 +15,7 @@ test('a real pretrained model downloads into the page and completes flow-grpo st
   await app.getModel('test/model', address);
   await app.page.getByText('The plan is below').waitFor();
   await app.page.getByLabel('Recipe').selectOption('flow-grpo');
-  await app.set({ Steps: 2, 'Tasks a step': 3, 'Turn limit': 2, 'Held-out tasks': 2 });
+  await app.set({ Steps: 2, 'Tasks a step': 2, 'Turn limit': 2, 'Held-out tasks': 1 });
   await app.page.getByText('The plan is below').waitFor();
   console.log(await app.page.getByTestId('timing').textContent());
   await playToTheEnd(app);

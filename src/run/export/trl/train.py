@@ -65,6 +65,8 @@ def main() -> None:
     flags = parser.parse_args()
     settings = json.loads((HERE / "settings.json").read_text(encoding="utf-8"))
     grpo = settings["grpo"] | ({"max_steps": flags.steps} if flags.steps else {})
+    # JSON has one kind of number, and transformers refuses a whole one here.
+    grpo["temperature"] = float(grpo["temperature"])
 
     # Each process takes whole groups, so a step has at least one group for each.
     processes = int(os.environ.get("WORLD_SIZE", "1"))
