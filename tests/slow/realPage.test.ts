@@ -18,9 +18,14 @@ test('a real pretrained model downloads into the page and completes flow-grpo st
   await app.set({ Steps: 2, 'Tasks a step': 2, 'Turn limit': 2, 'Held-out tasks': 1 });
   await app.page.getByText('The plan is below').waitFor();
   console.log(await app.page.getByTestId('timing').textContent());
+  await app.button('Step').click();
+  await app.untilPaused();
+  // A model this small seldom succeeds in all four roles. Mosaic's gains have signal even then, so the weights move.
+  await app.set({ Estimator: 'mosaic' });
   await playToTheEnd(app);
   console.log(await app.page.getByTestId('timing').textContent());
   const { steps } = await stateIn(await fileOfOpenRun(app));
   console.log(steps.map(({ success, signal, gradientNorm }) => ({ success, signal, gradientNorm })));
   expect(steps).toMatchObject(Array(2).fill({ toolErrors: 0, unscored: 0, skipped: false }));
+  expect(steps[1].gradientNorm).toBeGreaterThan(0);
 });
