@@ -14,7 +14,9 @@ import { GB, timeInWords } from '../src/trace/units';
 import { QWEN3_06B as config, seededWeights } from './qwenShape';
 
 const [ROLLOUTS, TOKENS, BUDGET] = [8, 512, 3 * GB];
-const { values: options } = parseArgs({ options: { sampled: { type: 'string', default: '32' } } });
+const { values: options } = parseArgs({
+  options: { sampled: { type: 'string', default: '8' }, distinct: { type: 'boolean' } },
+});
 const sampled = Number(options.sampled);
 
 /** Counts every buffer that the device is asked for, apart from the engine's own books. */
@@ -60,11 +62,14 @@ await engine.follow(plan);
 const policy = await engine.withAdapter(freshAdapter(config, adapter, [1]));
 const optimiser = engine.optimiser(policy);
 
-// No two prompts are alike, so nothing is shared and every slot of the cache is used.
+// A group shares its prompt. With --distinct nothing is shared, which is seven times the work for the same plan.
 const started = performance.now();
-const random = new Random(['prompts']);
+function promptFor(index: number): number[] {
+  const random = new Random(['prompt', options.distinct ? index : 0]);
+  return range(TOKENS - sampled).map(() => random.integer(0, config.vocabulary - 1));
+}
 const requests = range(ROLLOUTS).map((index) => ({
-  prompt: range(TOKENS - sampled).map(() => random.integer(0, config.vocabulary - 1)),
+  prompt: promptFor(index),
   maxTokens: sampled,
   key: [index],
 }));
