@@ -164,6 +164,8 @@ test('a full store keeps the earlier save, says so, and still gives the newer ru
   const file = await downloaded(app, () => row(app, 'AgentFlow, seed 1').getByLabel('Download').click());
   expect((await stateIn(file)).steps).toHaveLength(13);
 
+  // The tab keeps the run's lock for as long as it holds steps that are not stored.
+  await app.page.close();
   const other = await open(undefined, context);
   await other.button('Runs').click();
   await row(other, 'AgentFlow, seed 1').getByRole('button', { name: 'Open' }).click();
