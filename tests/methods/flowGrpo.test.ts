@@ -38,7 +38,7 @@ onBackends((backend) => {
     const run = await startRun(
       backend(),
       'grpo',
-      { ...QUICK, 'rollout.temperature': 0.6, 'rollout.maxTokens': 6 },
+      { ...QUICK, 'rollout.temperature': 0.6, 'rollout.maxTokens': 6, 'rollout.constrained': false },
       fixture('qwen3'),
     );
     rewardAtRandom(run);

@@ -140,7 +140,7 @@ test.each(Object.keys(RECIPES).flatMap((recipe) => ESTIMATOR_NAMES.map((name) =>
     const before = await bytesOf(backend(), run.agent.policy);
     const { metrics } = await run.train();
     expect(metrics.gradientNorm).toBeGreaterThan(0);
-    expect('positiveGainShare' in metrics).toBe(name === 'mosaic' && recipe !== 'grpo');
+    expect('positiveGainShare' in metrics).toBe(name === 'mosaic' && !RECIPES[recipe].isSingleTurn);
     const { normal, compaction, subagent } = metrics.allocation!;
     expect(sum([normal, compaction, subagent])).toBeCloseTo(metrics.sessions, 9);
     expect((await bytesOf(backend(), run.agent.policy)).equals(before)).toBe(false);
