@@ -34,7 +34,11 @@ test("a supervised planner is tuned on every one of the teacher's plans, and the
   const [weights, sequences] = passes.mock.calls.at(-1)!;
   expect(weights).toBe(run.agent.policy);
   expect(sequences).toEqual(
-    plans.map((session) => ({ ids: session.ids, targets: sampledPositions(session) })),
+    plans.map((session) => ({
+      ids: session.ids,
+      targets: sampledPositions(session),
+      allowed: sampledPositions(session).map(() => null),
+    })),
   );
   expect((await weightsOf(run.teacher)).equals(await weightsOf(await trained(await start({}), 2)))).toBe(
     true,

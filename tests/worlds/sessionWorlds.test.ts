@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { atlas, SOURCES } from '../../src/worlds/atlas';
+import { SOURCES } from '../../src/worlds/atlas';
 import { errands } from '../../src/worlds/errands';
 import { gazette, itemsIn } from '../../src/worlds/gazette';
 import { runCommand } from '../../src/worlds/tools';
@@ -30,9 +30,10 @@ test("ages are found in a pretrained model's wording too", () => {
   ]);
 });
 
-test("errands have one to three parts, and each is known to just the source that Atlas's secret names", async () => {
+test('errands have one to three parts, and one source alone knows them all', async () => {
   const world = errands(7);
-  const { rows, truth } = atlas(7).grid!;
+  const { rows, truth } = world.grid!;
+  expect(new Set(truth).size).toBe(1);
   const tasks = world.heldOutTasks(30);
   expect(new Set(tasks.map(({ wanted }) => wanted.length))).toEqual(new Set([1, 2, 3]));
   for (const task of tasks) {
