@@ -69,7 +69,8 @@ function Scatter({ name, dots }: { name: EstimatorName; dots: Dot[] }): ReactNod
                 }}
               >
                 <title>
-                  {`Rollout ${place.rollout + 1}, ${place.path}: advantage ${signed(advantage)}, effect ${points(effect.value)} points${misjudged ? `, ${misjudged}` : ''}`}
+                  {`Rollout ${place.rollout + 1}, ${place.path}: advantage ${signed(advantage)}, ` +
+                    `effect ${points(effect.value)} points${misjudged ? `, ${misjudged}` : ''}`}
                 </title>
                 <line x1={x(effect.low)} x2={x(effect.high)} />
                 <circle cx={x(effect.value)} r={misjudged ? 4.5 : 3.5} />
