@@ -5,7 +5,7 @@ import { argumentsForm, commandForm, oneOf } from './forms';
 import type { Prompt } from './workflow';
 
 export type Plan = Pick<MemoryEntry, 'subGoal' | 'tool'>;
-type Memory = readonly (Plan & Pick<MemoryEntry, 'call'>)[];
+export type Memory = readonly (Plan & Pick<MemoryEntry, 'call'>)[];
 
 /** A plan is a sub-goal, which names the context it needs, and then `@tool`: "Ada's friend @archive". */
 export function formatPlan({ subGoal, tool }: Plan): string {
@@ -19,19 +19,23 @@ export function parsePlan(text: string): Plan {
 }
 
 // Pocket's words carry the space before them, so its lines open with one.
-function terseState(question: string, memory: Memory): string {
+export function terseState(question: string, memory: Memory): string {
   const rows = memory.map(
     (entry) => ` ${formatPlan(entry)} = ${entry.call.failed ? 'error' : entry.call.result}\n`,
   );
   return `${question}\n${rows.join('')}`;
 }
 
-function instructedState(question: string, memory: Memory): string {
+export function instructedRows(memory: Memory): string {
   const rows = memory.map(({ call, ...plan }, index) => {
     const outcome = `${call.failed ? 'error' : 'result'}: ${call.result}`;
     return `${index + 1}. plan: ${formatPlan(plan)}; command: ${call.command}; ${outcome}`;
   });
-  return `Question: ${question}\n\nMemory:\n${rows.join('\n') || '(empty)'}`;
+  return rows.join('\n');
+}
+
+function instructedState(question: string, memory: Memory): string {
+  return `Question: ${question}\n\nMemory:\n${instructedRows(memory) || '(empty)'}`;
 }
 
 export function plannerPrompt(question: string, tools: readonly Tool[], memory: Memory): Prompt {

@@ -14,6 +14,7 @@ import {
   generatorPrompt,
   plannerPrompt,
   verifierPrompt,
+  type Memory,
   type Plan,
 } from './agentFlowPrompts';
 import { answererPrompt } from './singleTurn';
@@ -35,13 +36,13 @@ const PLAYBOOK_SHARE = 0.4;
 const TRUE_TIP_SHARE = 0.8;
 const MOST_TURNS = 10;
 
-function demonstration(role: string, { terse }: Prompt, reply: string, choices = 1): Demonstration {
+export function demonstration(role: string, { terse }: Prompt, reply: string, choices = 1): Demonstration {
   return { role, prompt: terse, reply: ` ${reply}`, chance: 1 / choices };
 }
 
 /** A source for some of the relations. A tip may be wrong, and is obeyed all the same. */
-export function drawPlaybook(random: Random, truth: number[]): Map<string, string> {
-  const count = random.uniform() < PLAYBOOK_SHARE ? random.integer(1, RELATIONS.length) : 0;
+export function drawPlaybook(random: Random, truth: number[], share = PLAYBOOK_SHARE): Map<string, string> {
+  const count = random.uniform() < share ? random.integer(1, RELATIONS.length) : 0;
   const tips = RELATIONS.map((relation, index): [string, string] => {
     return [relation, random.uniform() < TRUE_TIP_SHARE ? SOURCES[truth[index]] : random.pick(SOURCES)];
   });
@@ -57,13 +58,22 @@ function withPlaybook(prompt: Prompt, playbook: Map<string, string>): Prompt {
   return { ...prompt, terse: tipsOf(playbook) + prompt.terse };
 }
 
-export async function atlasEpisode(random: Random): Promise<Demonstration[]> {
+export interface AtlasPlay {
+  /** Every reply before the generator's. */
+  shown: Demonstration[];
+  playbook: Map<string, string>;
+  question: string;
+  memory: Memory;
+  answer: string;
+}
+
+export async function playAtlas(random: Random, playbookShare?: number): Promise<AtlasPlay> {
   const world = atlas(`demonstration ${random.uniform()}`);
   const task = world.trainingTask([]);
   const { question, hops, chain } = task;
   const tools = world.tools(task);
   const maxTurns = random.uniform() < 0.7 ? 4 : random.integer(1, MOST_TURNS);
-  const playbook = drawPlaybook(random, world.grid!.truth);
+  const playbook = drawPlaybook(random, world.grid!.truth, playbookShare);
   const memory: (Plan & { call: ToolCall })[] = [];
   const shown: Demonstration[] = [];
 
@@ -92,7 +102,11 @@ export async function atlasEpisode(random: Random): Promise<Demonstration[]> {
       demonstration('verifier', verifierPrompt(question, memory), hop === hops.length ? 'stop' : 'continue'),
     );
   }
-  const answer = hop === hops.length ? chain[hop] : NO_RECORD;
+  return { shown, playbook, question, memory, answer: hop === hops.length ? chain[hop] : NO_RECORD };
+}
+
+export async function atlasEpisode(random: Random): Promise<Demonstration[]> {
+  const { shown, question, memory, answer } = await playAtlas(random);
   return [...shown, demonstration('generator', generatorPrompt(question, memory), answer)];
 }
 

@@ -1,6 +1,7 @@
 import type { Engine } from '../engine/engine';
 import type { Sampling } from '../engine/sampler';
 import type { Weights } from '../engine/weights';
+import type { Ledger } from '../models/ledger';
 import type { Model } from '../models/model';
 import type { ChatServer } from '../models/server';
 import type { RandomKey } from '../trace/random';
@@ -28,6 +29,8 @@ export interface Agent extends Limits, Manner {
   temperature: number;
   /** Frozen roles, and perhaps a judge, that a server plays. */
   served?: { roles: readonly string[]; server: ChatServer };
+  /** Where its calls are counted, if they are. */
+  ledger?: Ledger;
 }
 
 /** One rollout to run. Each reply's randomness is keyed by `key` and the reply's place. */
@@ -59,9 +62,9 @@ export function sceneOf(agent: Omit<Agent, 'engine' | 'policy'>, voice: Voice, t
 
 /** Runs the takes all at once, so that their replies are sampled in batches. */
 export function playTakes(agent: Agent, takes: Take[]): Promise<Trajectory[]> {
-  const { engine, model, world, served } = agent;
+  const { engine, model, world, served, ledger } = agent;
   const voice = Voice.of(model, agent);
-  const askServer = served?.server.batch();
+  const askServer = served?.server.batch(ledger);
   const scheduler = new Scheduler(engine, takes.length);
   const policy: Player = { weights: agent.policy, sampling: policySampling(agent) };
   const apart: Player = { ...policy, weights: agent.apart?.weights ?? agent.policy };
@@ -75,7 +78,10 @@ export function playTakes(agent: Agent, takes: Take[]): Promise<Trajectory[]> {
       if ((turn > 0 || parent !== undefined) && ids.length >= model.config.contextLength)
         throw new Error(`${path} outgrew the model's context of ${model.config.contextLength} tokens`);
       const request = { ...limits, prompt: ids, key: turn ? [...key, path, turn] : [...key, path] };
-      return scheduler.sample(order, role === agent.apart?.role ? apart : trained ? policy : frozen, request);
+      const player = role === agent.apart?.role ? apart : trained ? policy : frozen;
+      const completion = await scheduler.sample(order, player, request);
+      ledger?.charge(ids.length + completion.ids.length, false);
+      return completion;
     },
     serve: async ({ path, turns }, prompt) =>
       (script && scriptedServing(script, { path, turn: turns.length })) ?? askServer!(prompt),
@@ -104,7 +110,8 @@ export function playTakes(agent: Agent, takes: Take[]): Promise<Trajectory[]> {
     return trajectory;
   }
 
-  return naming(`during a rollout of ${model.path}`, async () => {
+  const isAllServed = agent.workflow.roles.every((role) => served?.roles.includes(role));
+  return naming(`during a rollout of ${isAllServed ? served!.server.model : model.path}`, async () => {
     const trajectories = await engine.remembering(() => Promise.all(takes.map(playTake)));
     if (scheduler.failure) throw scheduler.failure.error;
     return trajectories;

@@ -4,8 +4,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { shapeOf } from '../engine/lora';
 import { loadAdapter } from '../models/adapter';
 import type { Model, Vet } from '../models/model';
+import { isAllOnServer } from '../run/combee/course';
+import { readPlaybook } from '../run/combee/markdown';
 import { bestPlan, budgetFor, checkRoomFor, planRun } from '../run/plan';
-import { castFor, settingsFor } from '../run/recipes';
+import { castFor, servedSettingsFor, settingsFor } from '../run/recipes';
 import { checkBaseModel, restoreRun } from '../run/restore';
 import { Run, worldFor, type RunSpec } from '../run/run';
 import { type SavedRun } from '../run/runFile';
@@ -14,7 +16,7 @@ import { naming, Refusal } from '../trace/refusal';
 import { GB } from '../trace/units';
 import { openBook, openDataSet } from './crafting';
 import { loadEngine, openEngine, type DeviceOptions } from './device';
-import { diskFolder } from './files';
+import { diskFolder, readInput } from './files';
 import { locateModel, POCKET } from './locate';
 import { readQuestions } from './questionFile';
 import { serverFrom, type ServerOptions } from './serverOptions';
@@ -30,6 +32,7 @@ export interface RunOptions extends DeviceOptions, ServerOptions {
   tasks?: string;
   recipes?: string;
   data?: string[];
+  playbook?: string;
   set?: string[];
   resume?: string;
 }
@@ -91,6 +94,10 @@ export async function openRun(
   const questions = options.tasks === undefined ? saved?.spec.questions : await readQuestions(options.tasks);
   const book = options.recipes === undefined ? saved?.spec.book : await openBook(options.recipes);
   const data = options.data ? await openDataSet(options.data) : saved?.spec.data;
+  const playbook =
+    options.playbook === undefined
+      ? undefined
+      : readPlaybook(options.playbook, await readInput(options.playbook));
   const given = { ...target.settings, ...flags };
   const overrides = {
     ...(options.adapter !== undefined && LORA),
@@ -106,7 +113,9 @@ export async function openRun(
   );
   const adapter =
     options.adapter === undefined ? undefined : await loadAdapter(diskFolder(options.adapter), model.config);
-  const settings = settingsFor(recipe, model.isPocket, overrides);
+  const local = settingsFor(recipe, model.isPocket, overrides);
+  const { server, served } = serverFrom(options, { recipe, settings: local, server: saved?.spec.server });
+  const settings = isAllOnServer({ server: served }) ? servedSettingsFor(recipe, overrides) : local;
   let spec: RunSpec = {
     ...saved?.spec,
     recipe,
@@ -114,10 +123,9 @@ export async function openRun(
     questions,
     book,
     data,
+    server: served,
     ...(adapter && { adapter: shapeOf(adapter) }),
   };
-  const { server, served } = serverFrom(options, spec);
-  spec.server = served;
   if (saved) {
     checkResumable(saved, spec);
     await checkBaseModel(saved, model);
@@ -138,5 +146,6 @@ export async function openRun(
   const run = await (saved
     ? restoreRun(engine, model, saved, spec, provisions)
     : Run.start(engine, model, spec, { ...provisions, adapter }));
+  if (playbook) await naming(options.playbook!, () => run.editPlaybook(playbook));
   return { run, modelName, saved };
 }

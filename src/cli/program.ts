@@ -44,7 +44,11 @@ function running(command: Command): Command {
       '--teacher <dir|hub-id>',
       "for team-opd: a model with the student's tokenizer, in place of stage one",
     )
-    .option('--tasks <file>', 'your own {"question", "answer"} rows, for grpo on a pretrained model')
+    .option(
+      '--tasks <file>',
+      'your own {"question", "answer"} rows, for grpo or Combee on a pretrained model',
+    )
+    .option('--playbook <file>', 'for Combee: go on from a playbook in Markdown')
     .option('--recipes <dir|zip>', "for multi2-craft on a pretrained model: Minecraft's recipe files")
     .option(
       '--data <file|dir>',
@@ -59,7 +63,7 @@ function running(command: Command): Command {
     .option('--server-model <name>', 'the model to ask it for')
     .option(
       '--server-roles <list>',
-      'some of executor, verifier, generator and judge (default: all but judge)',
+      'some of executor, verifier, generator and judge; for Combee, of agent, reflector, curator and judge (default: all but judge)',
     )
     .option('--server-concurrency <n>', `requests at once (default: ${SERVER_DEFAULTS.concurrency})`)
     .option('--server-timeout <seconds>', `for each request (default: ${SERVER_DEFAULTS.timeoutSeconds})`)

@@ -20,7 +20,7 @@ const answers = z.union(
   [answer.transform((one) => [one]), z.array(answer).min(1)],
   'expected text, a number of up to 15 digits, or a list of them',
 );
-const rowSchema = z
+const namedRow = z
   .object({
     question: z.string().trim().min(1, 'it is empty'),
     answer: answers.optional(),
@@ -32,7 +32,14 @@ const rowSchema = z
   }))
   .refine((row) => row.answers.length > 0, 'answer is missing');
 
-/** Reads rows of `question` and `answer` (or `answers`), as JSON Lines or as one JSON array. */
+function withOurNames(row: unknown): unknown {
+  const { question, context, target } = Object(row) as Record<string, unknown>;
+  return question === undefined && context !== undefined ? { question: context, answer: target } : row;
+}
+
+const rowSchema = z.preprocess(withOurNames, namedRow);
+
+/** Reads rows of `question` and `answer` (or `answers`), or of `context` and `target`, as JSON Lines or as one JSON array. */
 export async function readQuestions(path: string): Promise<Question[]> {
   const text = await readInput(path);
   if (text.length > MAX_CHARACTERS)

@@ -20,7 +20,7 @@ const numberIn = (text?: string): number | undefined =>
 /** `spec.server` is a saved run's, which the flags need not repeat. */
 export function serverFrom(
   options: ServerOptions,
-  spec: RunSpec,
+  spec: Pick<RunSpec, 'recipe' | 'settings' | 'server'>,
 ): { served?: RunSpec['server']; server?: ChatServer } {
   const { server: address, serverModel: model = spec.server?.model, serverRoles } = options;
   if (address === undefined) {

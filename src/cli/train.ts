@@ -1,18 +1,34 @@
 /** The commands `train` and `eval`. */
 import { setImmediate } from 'node:timers/promises';
-import { adviceFor } from '../run/advice';
+import type { StepMetrics } from '../methods/report';
+import { adviceFor, omissionsIn } from '../run/advice';
 import type { Run } from '../run/run';
 import { stageOneCaveat } from '../run/teacher';
-import { Refusal } from '../trace/refusal';
+import { PlannedStop, Refusal } from '../trace/refusal';
 import { checkOutput, Checkpoints } from './checkpoints';
 import { evaluationHeads, evaluationLine } from './evaluationLines';
 import { deferInterruptions } from './interruption';
 import { openRun, type RunOptions } from './openRun';
 import { memoryLine } from './plan';
+import { playbookSummary } from './playbook';
 import { withProgress, type Progress } from './progress';
 
 export interface TrainOptions extends RunOptions {
   out?: string;
+}
+
+function stateIn(stage: string, { combee, multi2, signal }: StepMetrics): string {
+  if (combee) return `${combee.lines} lines`;
+  return multi2 ? `${stage} stage` : `signal in ${Math.round(100 * signal)}% of groups`;
+}
+
+/** A budget that has been spent ends the run, and is no failure. */
+function reportStop(error: unknown, { step }: Run, json?: boolean): void {
+  if (!(error instanceof PlannedStop)) throw error;
+  const { message } = error;
+  console.log(
+    json ? JSON.stringify({ event: 'stop', step, message }) : `Stopped after step ${step}: ${message}`,
+  );
 }
 
 async function trainToEnd(
@@ -23,17 +39,21 @@ async function trainToEnd(
 ): Promise<void> {
   const stop = checkpoints && deferInterruptions();
   const firstStep = run.step;
-  progress.print(evaluationLine(await run.evaluate(), json));
+  // A resumed run does not pay a second time for what it has measured.
+  const opening = run.combee && !run.evaluationIsDue ? run.curves.evaluations.at(-1) : await run.evaluate();
+  if (opening) progress.print(evaluationLine(opening, json));
   // Wasm never gives the event loop a turn, and Ctrl-C needs one.
   await setImmediate();
   while (run.step < run.spec.settings.steps && !stop?.aborted) {
     const { stage, metrics } = await (checkpoints ?? run).train();
     if (json) progress.print(JSON.stringify({ event: 'step', ...metrics, stage }));
     else if (metrics.skipped) progress.print(adviceFor([metrics])!);
+    else if (omissionsIn(metrics)) progress.print(omissionsIn(metrics)!);
+    // An evaluation can take long, and a step on a server has been paid for.
+    if (run.combee && run.spec.server) await checkpoints?.save();
     if (run.evaluationIsDue) progress.print(evaluationLine(await run.evaluate(), json));
     await checkpoints?.saveIfDue();
-    const state = run.multi2 ? `${stage} stage` : `signal in ${Math.round(100 * metrics.signal)}% of groups`;
-    progress.update(run.step - firstStep, `· step ${run.step}, ${state}`);
+    progress.update(run.step - firstStep, `· step ${run.step}, ${stateIn(stage, metrics)}`);
     await setImmediate();
   }
 }
@@ -45,7 +65,9 @@ async function salvage(
   firstStep: number,
   error: unknown,
 ): Promise<unknown> {
-  if (run.isWhole && run.step > firstStep) await checkpoints.save().catch(() => undefined);
+  // What a server was paid is kept too, so that a budget holds across attempts.
+  if (run.isWhole && (run.step > firstStep || (run.combee && firstStep > 0)))
+    await checkpoints.save().catch(() => undefined);
   const { path, savedStep } = checkpoints;
   if (savedStep === undefined || !(error instanceof Refusal)) return error;
   return new Refusal(`${error.message} Step ${savedStep} is saved. To go on, add --resume ${path}.`);
@@ -66,13 +88,16 @@ export async function train(target: string | undefined, options: TrainOptions): 
   if (!json) console.log(evaluationHeads(run.spec));
   try {
     const total = run.spec.settings.steps - firstStep;
-    await withProgress('Training', total, (progress) => trainToEnd(run, json, progress, checkpoints));
+    await withProgress('Training', total, (progress) => trainToEnd(run, json, progress, checkpoints)).catch(
+      (error: unknown) => reportStop(error, run, json),
+    );
     await checkpoints?.save();
   } catch (error) {
     throw checkpoints ? await salvage(run, checkpoints, firstStep, error) : error;
   }
+  if (run.combee) console.log(playbookSummary(run, json));
   if (json) return;
-  const advice = stageOneCaveat(run.spec, run.step) ?? adviceFor(run.curves.steps);
+  const advice = !run.combee && (stageOneCaveat(run.spec, run.step) ?? adviceFor(run.curves.steps));
   if (advice) console.log(advice);
   if (out !== undefined) console.log(`Saved step ${run.step} to ${out}.`);
 }

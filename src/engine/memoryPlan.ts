@@ -107,7 +107,8 @@ export function planMemory(workload: Workload, bytes: number): MemoryPlan {
   );
   let smallest: MemoryPlan | undefined;
   for (; slots >= 64; slots -= slots > 1024 ? 1024 : slots / 2) {
-    for (const pass of PASSES) {
+    // With nothing to train, no pass needs more than one layer's activations.
+    for (const pass of PASSES.filter(({ recompute }) => recompute || workload.learners > 0)) {
       // Training keeps its keys and values in the sampler's cache.
       const cacheSlots = Math.max(slots, reservedRows(Math.max(pass.passTokens, longest)));
       const plan = planWith(workload, { ...pass, cacheSlots });

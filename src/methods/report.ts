@@ -9,6 +9,8 @@ import {
   type Trajectory,
 } from '../trace/records';
 import { mean, sum } from '../trace/statistics';
+import type { CombeeMetrics } from './combee/metrics';
+import type { Round } from './combee/round';
 import type { Gain } from './gains';
 import type { Effect } from './measure';
 import type { Appraisal, Multi2Metrics } from './multi2/step';
@@ -98,6 +100,7 @@ export interface StepMetrics extends RolloutMetrics, UpdateMetrics, Partial<Gain
   kl: number;
   team?: TeamMetrics;
   multi2?: Multi2Metrics;
+  combee?: CombeeMetrics;
 }
 
 export interface StepReport {
@@ -105,6 +108,8 @@ export interface StepReport {
   stage: string;
   metrics: StepMetrics;
   groups: GroupReport[];
+  /** In prompt learning, where each group is one rollout. */
+  round?: Round;
 }
 
 export function rolloutMetrics(rollouts: Trajectory[]): RolloutMetrics {

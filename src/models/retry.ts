@@ -7,6 +7,8 @@ export class Transient extends Error {
   constructor(
     message: string,
     readonly waitMs = 0,
+    /** What it is counted as. */
+    readonly kind = 'no connection',
   ) {
     super(message);
   }
@@ -30,7 +32,7 @@ export function checkBusy(response: Response, detail = ''): void {
   if (status !== 408 && status !== 429 && (status < 500 || status === 501)) return;
   const waitMs = retryAfterMs(headers.get('retry-after'));
   const wait = waitMs ? ` and asked for a wait of ${Math.ceil(waitMs / 1000)} s` : '';
-  throw new Transient(`it answered ${status}${detail}${wait}`, waitMs);
+  throw new Transient(`it answered ${status}${detail}${wait}`, waitMs, String(status));
 }
 
 /** Aborts a request when any one step of it takes over `seconds`, or when `outer` aborts. */
@@ -48,7 +50,7 @@ export class Watchdog {
 
   /** Waits for one step of a request. The network's failures, and a silence, become `Transient`. */
   async watch<T>(step: Promise<T>): Promise<T> {
-    const silence = new Transient(`it gave no answer within ${this.seconds} s`);
+    const silence = new Transient(`it gave no answer within ${this.seconds} s`, 0, 'time-out');
     this.timer = setTimeout(
       () => this.controller.abort(silence),
       Math.min(1000 * this.seconds, LONGEST_TIMER_MS),
@@ -78,7 +80,12 @@ function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
-export function retrying<T>(attempt: () => Promise<T>, retries: number, signal?: AbortSignal): Promise<T> {
+export function retrying<T>(
+  attempt: () => Promise<T>,
+  retries: number,
+  signal?: AbortSignal,
+  onRetry?: (failure: Transient) => void,
+): Promise<T> {
   return pRetry(attempt, {
     retries,
     signal,
@@ -88,6 +95,7 @@ export function retrying<T>(attempt: () => Promise<T>, retries: number, signal?:
     randomize: true,
     async shouldRetry({ error }) {
       if (!(error instanceof Transient) || error.waitMs > LONGEST_WAIT_MS) return false;
+      onRetry?.(error);
       await sleep(error.waitMs, signal);
       return true;
     },

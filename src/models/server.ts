@@ -2,8 +2,9 @@
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import type { Turn } from '../trace/records';
-import { Refusal } from '../trace/refusal';
+import { PlannedStop, Refusal } from '../trace/refusal';
 import { conform } from './folder';
+import { estimatedTokens, type Ledger } from './ledger';
 import { checkBusy, retrying, Transient, Watchdog } from './retry';
 
 export const SERVER_DEFAULTS = { concurrency: 4, timeoutSeconds: 60, retries: 4, maxTokens: 256 };
@@ -21,16 +22,31 @@ const connectionSchema = z.object({
 export type Connection = z.input<typeof connectionSchema>;
 
 export type ServedReply = Pick<Turn, 'text' | 'stopReason'>;
-export type Ask = (prompt: string) => Promise<ServedReply>;
+export type Ask = (prompt: string, maxTokens?: number) => Promise<ServedReply>;
 
 const choiceSchema = z.object({
   message: z.object({ content: z.string().nullish() }),
   finish_reason: z.string().nullish(),
 });
-const replySchema = z.object({ choices: z.array(choiceSchema).min(1) });
+const usageSchema = z.object({ prompt_tokens: z.int().min(1), completion_tokens: z.int().min(0) });
+const replySchema = z.object({
+  choices: z.array(choiceSchema).min(1),
+  usage: usageSchema.optional().catch(undefined),
+});
+
+/** After this many requests in a row have been given up, the fault is the server's and not a prompt's. */
+const MOST_GIVEN_UP = 4;
 
 /** The fault is one prompt's, such as its length, so it costs that rollout and not the run. */
-class RejectedPrompt extends Error {}
+export class LostPrompt extends Error {
+  constructor(
+    message: string,
+    /** What it is counted as. */
+    readonly kind = 'rejected',
+  ) {
+    super(message);
+  }
+}
 
 /** The address is never quoted back here, since a wrong one may hold a secret. */
 function endpointOf(address: string): string {
@@ -49,6 +65,7 @@ export class ChatServer {
   /** A private field of the language's own, so that no log, copy or JSON of this object has the key. */
   readonly #connection: z.output<typeof connectionSchema>;
   private readonly limit;
+  private givenUp = 0;
 
   /** `unreachableHint` says what else could be in the way, on this platform. */
   constructor(
@@ -63,29 +80,36 @@ export class ChatServer {
     this.limit = pLimit(this.#connection.concurrency);
   }
 
-  /** Replies are greedy, so within one batch each prompt is sent once. When the server has failed one, the rest are dropped. */
-  batch(): Ask {
+  /**
+   * Replies are greedy, so within one batch each prompt is sent once. When the server has failed one, the rest are
+   * dropped. With a ledger to count it in, such a prompt is lost alone.
+   */
+  batch(ledger?: Ledger): Ask {
     const replies = new Map<string, Promise<ServedReply>>();
     const failed = new AbortController();
-    const ask: Ask = (prompt) =>
-      this.limit(() =>
-        retrying(() => this.request(prompt, failed.signal), this.#connection.retries, failed.signal).catch(
-          (error: unknown) => {
-            if (error instanceof RejectedPrompt) throw error;
-            failed.abort(error instanceof Transient ? this.gaveUp(error) : error);
-            throw failed.signal.reason;
-          },
-        ),
-      );
-    return (prompt) => replies.get(prompt) ?? replies.set(prompt, ask(prompt)).get(prompt)!;
+    const ask: Ask = async (prompt, maxTokens = this.#connection.maxTokens) => {
+      try {
+        const request = (): Promise<ServedReply> => this.request(prompt, maxTokens, failed.signal, ledger);
+        const { retries } = this.#connection;
+        return await retrying(request, retries, failed.signal, ({ kind }) => ledger?.count('retried', kind));
+      } catch (error) {
+        if (error instanceof PlannedStop) throw error;
+        const isSkipped = ledger && error instanceof Transient && ++this.givenUp < MOST_GIVEN_UP;
+        const loss = isSkipped ? new LostPrompt(this.gaveUp(error).message, error.kind) : error;
+        if (loss instanceof LostPrompt || loss instanceof Transient) ledger?.count('skipped', loss.kind);
+        if (loss instanceof LostPrompt) throw loss;
+        failed.abort(error instanceof Transient ? this.gaveUp(error) : error);
+        throw failed.signal.reason;
+      }
+    };
+    return (prompt, maxTokens) =>
+      replies.get(prompt) ?? replies.set(prompt, this.limit(ask, prompt, maxTokens)).get(prompt)!;
   }
 
   /** One small request, so that a wrong address, key or model is found before a run starts. */
   async check(): Promise<void> {
     await this.batch()('Reply with one word: ready').catch((error: unknown) => {
-      throw error instanceof RejectedPrompt
-        ? new Refusal(`${error.message}. Check the model's name.`)
-        : error;
+      throw error instanceof LostPrompt ? new Refusal(`${error.message}. Check the model's name.`) : error;
     });
   }
 
@@ -97,8 +121,14 @@ export class ChatServer {
     );
   }
 
-  private async request(prompt: string, signal: AbortSignal): Promise<ServedReply> {
-    const { model, key, maxTokens, timeoutSeconds } = this.#connection;
+  private async request(
+    prompt: string,
+    maxTokens: number,
+    signal: AbortSignal,
+    ledger?: Ledger,
+  ): Promise<ServedReply> {
+    ledger?.checkBudget();
+    const { model, key, timeoutSeconds } = this.#connection;
     const watchdog = new Watchdog(timeoutSeconds, signal);
     const sent = fetch(this.endpoint, {
       method: 'POST',
@@ -118,14 +148,21 @@ export class ChatServer {
     );
     if (!response.ok) this.refuse(response, body);
 
-    let choice;
+    let reply;
     try {
-      [choice] = replySchema.parse(JSON.parse(body)).choices;
+      reply = replySchema.parse(JSON.parse(body));
     } catch {
       throw new Refusal(
         `the server at ${this.endpoint} did not answer with a chat completion. Check the address.`,
       );
     }
+    const [choice] = reply.choices;
+    const { usage } = reply;
+    const tokens = usage
+      ? usage.prompt_tokens + usage.completion_tokens
+      : estimatedTokens(prompt + (choice.message.content ?? ''));
+    ledger?.charge(tokens, true);
+    this.givenUp = 0;
     // A reasoning model may leave its thought in the reply.
     const text = this.withoutKey(choice.message.content ?? '')
       .replace(/^\s*<think>[^]*?(<\/think>|$)/, '')
@@ -141,7 +178,7 @@ export class ChatServer {
     const answer = `the server at ${this.endpoint} answered ${status}`;
     // Some servers quote part of a key that they refuse.
     if (status === 401 || status === 403) throw new Refusal(`${answer}. Check the key.`);
-    if ([400, 413, 422].includes(status)) throw new RejectedPrompt(answer + detail);
+    if ([400, 413, 422].includes(status)) throw new LostPrompt(answer + detail);
     throw new Refusal(`${answer}${detail}. Check the address and the model's name.`);
   }
 

@@ -1,4 +1,6 @@
+import { TOO_LONG } from '../agents/playbook/scribe';
 import type { StepMetrics } from '../methods/report';
+import { causesInWords } from '../models/ledger';
 import { mean } from '../trace/statistics';
 
 const RECENT_STEPS = 3;
@@ -6,9 +8,23 @@ const LOW_SIGNAL = 0.25;
 /** An outcome this rare is missing from most groups. */
 const RARE = 0.02;
 
+/** What a step of prompt learning had to leave out, if anything. */
+export function omissionsIn({ step, combee }: StepMetrics): string | undefined {
+  const { skipped = {} } = combee?.spent ?? {};
+  const notes = [
+    combee?.verdict === 'too large' &&
+      `The update of step ${step} was not applied, because the playbook would outgrow half of the context. Shorten it, or raise combee.context.`,
+    Object.keys(skipped).length > 0 && `Step ${step} skipped some calls: ${causesInWords(skipped)}.`,
+    (skipped[TOO_LONG] || skipped.rejected) && 'The playbook or the batch may have outgrown the context.',
+    skipped['cut off'] && 'For longer replies, raise combee.replyTokens.',
+  ];
+  return notes.filter(Boolean).join(' ') || undefined;
+}
+
 /** What a person should know about the latest steps, if anything. */
 export function adviceFor(steps: readonly StepMetrics[]): string | undefined {
   const recent = steps.slice(-RECENT_STEPS);
+  if (recent[0]?.combee) return recent.map(omissionsIn).findLast(Boolean);
   const skipped = recent.findLast((metrics) => metrics.skipped);
   if (skipped) {
     return `Step ${skipped.step} was skipped because its loss or gradient was not finite. The weights are unharmed. Lower the learning rate.`;

@@ -1,5 +1,6 @@
 import { ESTIMATORS } from '../credit/estimators';
 import { DEFAULT_PARAMETERS } from '../credit/estimator';
+import { AGENT, isAllOnServer, isCombee, usesController } from './combee/course';
 import { isMulti2 } from './multi2/course';
 import { RECIPES } from './recipes';
 import type { SettingKey } from './settings';
@@ -8,8 +9,36 @@ import type { RunSpec } from './spec';
 /** Multi2 has a critic in place of an estimator, and objectives of its own. */
 const NOT_IN_MULTI2 = /^(credit\.|train\.(method|mode|clipLow|clipHigh|kl)$)/;
 
+function appliesToCombee(key: SettingKey, spec: RunSpec, isPocket: boolean): boolean {
+  const { recipe, settings, server, questions } = spec;
+  const isLocal = !server?.roles.includes(AGENT);
+  const canThink = !isPocket && !isAllOnServer(spec);
+  const isBatched = settings['combee.batching'] !== 'sequential';
+  const conditions: Partial<Record<SettingKey, boolean>> = {
+    'rollout.temperature': isLocal,
+    'rollout.maxTokens': isLocal,
+    'rollout.maxTurns': !questions,
+    'rollout.constrained': canThink,
+    'rollout.thinking': canThink,
+    'rollout.thinkingTokens': settings['rollout.thinking'],
+    'combee.batch': isBatched && !usesController(settings),
+    'combee.copies': settings['combee.batching'] === 'combee',
+    'combee.controller': isBatched,
+    'combee.largestBatch': usesController(settings),
+    'combee.retireAt': recipe === 'combee-ace',
+    'combee.validationTasks': recipe === 'combee-gepa',
+    'combee.showAnswers': !isPocket || isAllOnServer(spec),
+    'combee.tokenBudget': !!server,
+    'train.memoryGB': !isAllOnServer(spec),
+  };
+  return conditions[key] ?? /^(seed|steps|combee\..*|eval\..*)$/.test(key);
+}
+
 /** Whether a run reads a setting at all. The page shows only those that it does. */
-export function appliesTo(key: SettingKey, { recipe, settings, adapter }: RunSpec, isPocket = true): boolean {
+export function appliesTo(key: SettingKey, spec: RunSpec, isPocket = true): boolean {
+  if (isCombee(spec)) return appliesToCombee(key, spec, isPocket);
+  if (key.startsWith('combee.')) return false;
+  const { recipe, settings, adapter } = spec;
   if (isMulti2({ recipe }) ? NOT_IN_MULTI2.test(key) : /^(multi2|craft)\./.test(key)) return false;
   const isFlat = isMulti2({ recipe }) && settings['multi2.shape'] === 'flat';
   const { needs, parameters = [] } = ESTIMATORS[settings['credit.estimator']];

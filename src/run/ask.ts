@@ -2,6 +2,7 @@
 import { playTakes } from '../agents/rollouts';
 import type { Task, Trajectory } from '../trace/records';
 import { Refusal } from '../trace/refusal';
+import { isAllOnServer } from './combee/course';
 import { RECIPES } from './recipes';
 import type { Run } from './run';
 
@@ -20,7 +21,9 @@ function taskFor({ agent, spec }: Run, text: string): Task {
     return agent.world.taskFor(text);
   } catch (error) {
     // A pretrained model can be asked anything, so long as no tool has to know about it.
-    if (!(error instanceof Refusal) || agent.model.isPocket || RECIPES[spec.recipe].usesTools) throw error;
+    const isTerse = agent.model.isPocket && !isAllOnServer(spec);
+    if (!(error instanceof Refusal) || isTerse || (RECIPES[spec.recipe].usesTools && !spec.questions))
+      throw error;
     return { id: 'asked', question: text, answer: '' };
   }
 }
@@ -34,7 +37,8 @@ export async function askAgents(run: Run, question: string, attempt: number): Pr
   const { agent } = run;
   const world = task.answer ? agent.world : { ...agent.world, answerKind: undefined };
   const rollouts: Trajectory[] = [];
-  for (const player of [{ ...agent, policy: agent.engine.base, apart: undefined }, agent]) {
+  const { workflow } = run.combee ?? agent;
+  for (const player of [{ ...agent, workflow, policy: agent.engine.base, apart: undefined }, agent]) {
     const [rollout] = await playTakes({ ...player, world }, [
       { task, key: [run.spec.settings.seed, 'asked', attempt] },
     ]);

@@ -1,6 +1,7 @@
 /** Sets runs beside each other. Those that differ only in their seed are one arm, and give it a spread. */
 import { meanOf, type Estimate } from '../trace/intervals';
 import { mean } from '../trace/statistics';
+import { PLAYBOOK_EDIT } from './combee/course';
 import type { Evaluation } from './evaluation';
 import type { Curves, RunSpec } from './run';
 import { SETTINGS, type SettingKey, type Settings } from './settings';
@@ -39,12 +40,16 @@ function describe({
     : (book?.name ?? 'built in');
   const served = server ? `${server.model} as ${server.roles.join(', ')}` : 'none';
   const start = adapter ? 'an imported adapter' : 'the model';
+  const edits = curves.changes
+    .filter(({ key }) => key === PLAYBOOK_EDIT)
+    .map(({ step, to }) => `${to} at step ${step}`);
   return {
     Recipe: recipe,
     Model: model,
     Tasks: tasks,
     Server: served,
     Start: start,
+    Playbook: edits.join(', ') || 'not edited',
     Data: data ? `${data.demonstrations.length + data.transitions.length} imported rows` : 'none imported',
     ...Object.fromEntries(described),
     ...(settings['team.teacher'] === 'model' && teacher && { Teacher: teacher.name }),

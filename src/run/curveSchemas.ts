@@ -1,5 +1,6 @@
 /** A run's curves, as they are checked when a run file is opened. */
 import { z } from 'zod';
+import { combeeMetricsSchema } from './combee/saved';
 
 const number = z.number();
 export const stepSchema = z.object({
@@ -43,6 +44,7 @@ export const stepSchema = z.object({
       critic: z.object({ q: number, v: number, qLoss: number, vLoss: number, weight: number }).optional(),
     })
     .optional(),
+  combee: combeeMetricsSchema.optional(),
 });
 const settingValue = z.union([z.string(), number, z.boolean()]);
 const changeSchema = z.object({ step: number, key: z.string(), from: settingValue, to: settingValue });

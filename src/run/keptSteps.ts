@@ -118,6 +118,11 @@ export class KeptSteps {
   /** The agent that sampled a step. It is good until the next call. */
   async agentAt(step: number): Promise<Agent> {
     const { settings, tensors, trace } = this.kept.find((each) => each.step === step) ?? {};
+    const { combee } = this.run;
+    if (combee && settings) {
+      const { round } = await decodeTrace(`the trace of step ${step}`, trace!);
+      return { ...this.run.agent, ...agentSettings(settings), workflow: combee.workflowUnder(round!.before) };
+    }
     if (!settings || !tensors) {
       throw new Refusal(
         `the weights of step ${step} are no longer kept. A saved run has those of its newest step and of pinned ones.`,

@@ -10,11 +10,12 @@ import { Refusal } from '../trace/refusal';
 import { range, sum } from '../trace/statistics';
 import { GB, sizeInWords } from '../trace/units';
 import { isCrafting } from '../worlds/crafting/world';
+import { isAllOnServer, isCombee } from './combee/course';
 import { agentSettings } from './method';
 import { hasTwoAdapters, isMulti2 } from './multi2/course';
-import { castFor, RECIPES } from './recipes';
+import { RECIPES } from './recipes';
 import type { Settings } from './settings';
-import { worldFor, type RunSpec } from './spec';
+import { servedRolesOf, workflowFor, worldFor, type RunSpec } from './spec';
 import { hasSecondLearner, stepsOfStageOne } from './teacher';
 
 const REHEARSED_TASKS = 4;
@@ -45,7 +46,7 @@ export async function bestPlan(
   teacher?: Model,
 ): Promise<MemoryPlan> {
   const { config } = model;
-  const { recipe, settings, questions } = spec;
+  const { settings, questions } = spec;
   const world = worldFor(spec, model);
   const longestQuestion = questions?.reduce((a, b) => (b.question.length > a.question.length ? b : a));
   const tasks = longestQuestion
@@ -53,9 +54,13 @@ export async function bestPlan(
     : range(REHEARSED_TASKS).map((index) => world.trainingTask(['rehearsal', index]));
   if (isCrafting(world)) tasks.push(...world.deeperTasks(REHEARSED_TASKS));
   let longest = 1;
-  for (const workflow of [castFor(recipe, settings).workflow, ...(stepsOfStageOne(spec) ? [cascade] : [])]) {
+  for (const workflow of [workflowFor(spec), ...(stepsOfStageOne(spec) ? [cascade] : [])]) {
     const agent = { model, world, workflow, ...agentSettings(settings) };
-    longest = Math.max(longest, await longestSession(agent, tasks, spec.server?.roles));
+    longest = Math.max(longest, await longestSession(agent, tasks, servedRolesOf(spec)));
+  }
+  if (isCombee(spec) && !isAllOnServer(spec)) {
+    const context = settings['combee.context'];
+    longest = Math.min(Math.max(context, longest + Math.ceil(context / 2)), config.contextLength);
   }
   if (teacher && teacher.config.contextLength < longest)
     throw new Refusal(
@@ -70,6 +75,7 @@ export async function bestPlan(
     spares: Number(isMulti2(spec)) + spares * (hasTwoAdapters(spec) ? 2 : 1),
     sequences: Math.max(settings['rollout.tasks'] * settings['rollout.groupSize'], settings['eval.tasks']),
     longest,
+    ...(isCombee(spec) && { learners: 0, spares: 0 }),
     teacher: teacher && { config: teacher.config, types: storedTypes(teacher.config, teacher.weights) },
   };
   return planMemory(workload, settings['train.memoryGB'] * GB);
@@ -80,9 +86,20 @@ export const budgetFor = ({ bytes }: MemoryPlan): number => Math.ceil((100 * byt
 /** Single changes that take less memory, the mildest of each kind first. */
 function economies({ recipe, settings, adapter }: RunSpec): Partial<Settings>[][] {
   const halvings = (
-    key: 'train.loraRank' | 'rollout.maxTokens' | 'rollout.maxTurns' | 'rollout.thinkingTokens',
+    key:
+      | 'combee.context'
+      | 'train.loraRank'
+      | 'rollout.maxTokens'
+      | 'rollout.maxTurns'
+      | 'rollout.thinkingTokens',
   ): Partial<Settings>[] =>
     range(Math.floor(Math.log2(settings[key]))).map((times) => ({ [key]: settings[key] >> (times + 1) }));
+  if (isCombee({ recipe }))
+    return [
+      halvings('combee.context').filter(
+        (each) => each['combee.context']! > 2 * settings['combee.replyTokens'],
+      ),
+    ];
   const isLora = settings['train.mode'] === 'lora';
   return [
     isLora ? (adapter ? [] : halvings('train.loraRank')) : [{ 'train.mode': 'lora' }],

@@ -54,6 +54,27 @@ const TEAM = {
 /** Its `steps` are those of the online stage. */
 const MULTI2 = { steps: 40, 'rollout.maxTurns': 5, 'train.mode': 'lora' } as const;
 
+/** No weight trains, so `averaging` is never read. */
+const COMBEE = {
+  workflow: agentFlow,
+  pocket: 'pocket-playbook',
+  averaging: overSessions,
+  world: atlas,
+  usesTools: true,
+  pretrained: {
+    steps: 10,
+    'rollout.maxTokens': 40,
+    'combee.batch': 8,
+    'combee.validationTasks': 16,
+    'combee.context': 2048,
+    'combee.replyTokens': 192,
+    'eval.every': 5,
+  },
+} as const;
+
+/** On top of a pretrained model's, when a server plays every role. */
+const ALL_ON_SERVER = { 'combee.context': 8192, 'combee.replyTokens': 1024, 'combee.tokenBudget': 1_000_000 };
+
 const TABLE = {
   grpo: {
     title: 'GRPO',
@@ -182,6 +203,22 @@ const TABLE = {
       'multi2.cloningRate': 3e-4,
     },
   },
+  'combee-ace': {
+    ...COMBEE,
+    title: 'Playbook (ACE)',
+    summary:
+      'No weight changes. Agents try the three sources side by side, and the model reflects on each attempt. ' +
+      'It then merges those lessons into a playbook, which the next agents read.',
+    settings: { steps: 8, 'rollout.maxTokens': 16, 'combee.batch': 9, 'eval.every': 1 },
+  },
+  'combee-gepa': {
+    ...COMBEE,
+    title: 'Playbook (GEPA)',
+    summary:
+      'No weight changes. The model reflects on a batch of attempts and rewrites their playbook. ' +
+      'The new one is kept only if it does better on the same tasks.',
+    settings: { steps: 12, 'eval.every': 1 },
+  },
 } satisfies Record<string, Recipe>;
 
 export type RecipeName = keyof typeof TABLE;
@@ -243,6 +280,17 @@ const DEFAULTS: Settings = {
   'craft.deepest': 3,
   'craft.distractors': 10,
   'craft.slack': 1.5,
+  'combee.batching': 'combee',
+  'combee.batch': 16,
+  'combee.copies': 2,
+  'combee.controller': false,
+  'combee.largestBatch': 100,
+  'combee.retireAt': 2,
+  'combee.validationTasks': 48,
+  'combee.showAnswers': false,
+  'combee.context': 640,
+  'combee.replyTokens': 32,
+  'combee.tokenBudget': 0,
   'train.method': 'rl',
   'train.teacherSteps': 30,
   'train.learningRate': 1e-3,
@@ -308,6 +356,11 @@ export function settingsFor(
       suited['multi2.gamma'] = 0.95;
   }
   return { ...suited, ...overrides };
+}
+
+/** For a run in which a server plays every role, whatever model is in the tab. */
+export function servedSettingsFor(recipe: RecipeName, overrides: Partial<Settings> = {}): Settings {
+  return settingsFor(recipe, false, { ...ALL_ON_SERVER, ...overrides });
 }
 
 export function castFor(recipe: RecipeName, settings: Partial<Settings>): RecipeCast {

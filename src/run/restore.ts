@@ -7,6 +7,7 @@ import { upload } from '../engine/transfer';
 import { fingerprint, type Model } from '../models/model';
 import { storedSource, withPrefix } from '../models/safetensors';
 import { naming, Refusal } from '../trace/refusal';
+import { isCombee } from './combee/course';
 import { restoreHostState } from './multi2/saved';
 import { adapterShapeOf } from './plan';
 import { Run, type Provisions } from './run';
@@ -16,6 +17,7 @@ export const sourceIn = (saved: SavedRun, prefix: string): TensorSource =>
   storedSource(withPrefix(saved.tensors, prefix));
 
 function trainedShapes({ spec }: SavedRun, { config }: Model): { name: string; shape: number[] }[] {
+  if (isCombee(spec)) return [];
   const adapter = adapterShapeOf(spec, config);
   if (!adapter) return allPlans(decoderPlan(config)).flatMap(({ pieces }) => pieces);
   return projections(config).flatMap((piece) => {
@@ -62,6 +64,10 @@ export async function restoreRun(
     run.optimiser.steps = saved.optimiserSteps;
     if (run.teacher) run.teacher.optimiser.steps = saved.teacherOptimiserSteps ?? 0;
     await naming(saved.path, () => run.multi2 && restoreHostState(run.multi2, saved.multi2, saved.tensors));
+    if (run.combee) {
+      const { notebook, spent } = structuredClone(saved.combee!);
+      [run.combee.notebook, run.combee.ledger.spent] = [notebook, spent];
+    }
     await naming(saved.path, () => run.change(spec.settings));
     return run;
   } catch (error) {

@@ -13,14 +13,16 @@ import type { StepMetrics, StepReport } from '../methods/report';
 import type { Model } from '../models/model';
 import type { ChatServer } from '../models/server';
 import { Refusal } from '../trace/refusal';
+import { isCombee, PLAYBOOK_EDIT } from './combee/course';
+import type { WrittenLine } from './combee/markdown';
+import { CombeeTraining } from './combee/training';
 import { evaluate, type Evaluation } from './evaluation';
 import { agentSettings, type Learner } from './method';
 import { isMulti2, stageEnds } from './multi2/course';
 import { Multi2Training } from './multi2/training';
 import { adapterShapeOf, planRun } from './plan';
-import { castFor } from './recipes';
 import { FIXED_IN_A_RUN, type SettingKey, type Settings } from './settings';
-import { checkManner, checkSpec, worldFor, type RunSpec } from './spec';
+import { checkManner, checkSpec, servedRolesOf, workflowFor, worldFor, type RunSpec } from './spec';
 import { learnerAt, previewStep, takeStep } from './steps';
 import { hasOutsideTeacher, hasSecondLearner, isInStageOne, stepsOfStageOne } from './teacher';
 
@@ -42,6 +44,8 @@ export interface Curves {
 
 /** The trained weights as they are before the first step. */
 export async function freshPolicy(engine: Engine, spec: RunSpec, imported?: Adapter): Promise<Weights> {
+  // Prompt learning reads the base itself, and owns no matrix to train, save or free.
+  if (isCombee(spec)) return { ...engine.base, own: [] };
   const shape = adapterShapeOf(spec, engine.config);
   if (!shape) return engine.fullCopy();
   return engine.withAdapter(imported ?? freshAdapter(engine.config, shape, [spec.settings.seed, 'lora']));
@@ -80,6 +84,7 @@ export class Run {
     /** The other planner of a supervised run, or the cascade that a team's stage one trains. */
     readonly teacher?: Learner,
     readonly multi2?: Multi2Training,
+    readonly combee?: CombeeTraining,
   ) {}
 
   static async start(engine: Engine, model: Model, spec: RunSpec, provisions: Provisions = {}): Promise<Run> {
@@ -92,7 +97,7 @@ export class Run {
         `this run has ${name} on a server as its ${roles.join(', ')}. Give that server's address.`,
       );
     }
-    const served = spec.server && { roles: spec.server.roles, server: server! };
+    const served = spec.server && { roles: servedRolesOf(spec)!, server: server! };
     if (spec.data)
       checkRowsFit(Voice.of(model, agentSettings(settings)), spec.data, model.config.contextLength);
     await engine.follow(await planRun(model, spec, spares, teacher?.model));
@@ -102,14 +107,15 @@ export class Run {
       const agent = { engine, model, policy, world, workflow, served, ...agentSettings(settings) };
       return { agent, optimiser: engine.optimiser(policy) };
     }
-    const { agent, optimiser } = await learner(castFor(recipe, settings).workflow);
+    const { agent, optimiser } = await learner(workflowFor(spec));
     const second = hasSecondLearner(spec)
       ? await learner(recipe === 'team-opd' ? cascade : agent.workflow)
       : undefined;
     const multi2 = isMulti2(spec)
       ? await Multi2Training.start(spec, { agent, optimiser }, () => freshPolicy(engine, spec, adapter))
       : undefined;
-    return new Run(spec, agent, optimiser, { spares, teacher }, second, multi2);
+    const combee = isCombee(spec) ? new CombeeTraining(agent, spec) : undefined;
+    return new Run(spec, agent, optimiser, { spares, teacher }, second, multi2, combee);
   }
 
   /** How many steps have been taken. */
@@ -166,13 +172,27 @@ export class Run {
     const keys = (Object.keys(settings) as SettingKey[]).filter((key) => settings[key] !== old[key]);
     const fixed = keys.find((key) => FIXED_IN_A_RUN.includes(key));
     if (fixed) throw new Refusal(`it has ${fixed} ${old[fixed]}, which cannot change.`);
-    checkSpec({ ...this.spec, settings });
-    checkManner(settings, this.agent.model);
+    const spec = { ...this.spec, settings };
+    checkSpec(spec);
+    checkManner(spec, this.agent.model);
+    this.combee?.follow(spec);
 
-    this.spec = { ...this.spec, settings };
+    this.spec = spec;
     for (const { agent } of this.learners) Object.assign(agent, agentSettings(settings));
     for (const key of keys.filter((each) => each !== 'steps'))
       this.curves.changes.push({ step: this.step, key, from: old[key], to: settings[key] });
+  }
+
+  /** Goes on with a playbook that a person wrote. The edit is marked on the curves, and this step is due another evaluation. */
+  editPlaybook(written: readonly WrittenLine[]): void {
+    const { combee, curves, step } = this;
+    if (!combee)
+      throw new Refusal(`${this.spec.recipe} has no playbook. It is for combee-ace and combee-gepa.`);
+    const size = (): string => `${combee.notebook.lines.length} lines`;
+    const from = size();
+    combee.edit(written, step);
+    curves.changes.push({ step, key: PLAYBOOK_EDIT, from, to: `${size()}, by hand` });
+    curves.evaluations = curves.evaluations.filter((evaluation) => evaluation.step !== step);
   }
 
   /** With `inspect`, the report also has each session's gain, and each trained token's probability after the update. */
@@ -186,7 +206,7 @@ export class Run {
   }
 
   /** Real groups with their credit, from the weights as they are. It changes nothing. */
-  async preview(tasks = this.spec.settings['rollout.tasks']): Promise<StepReport> {
+  async preview(tasks?: number): Promise<StepReport> {
     await this.plan();
     return previewStep(this, tasks);
   }

@@ -15,6 +15,8 @@ import {
   type WrittenTensors,
 } from '../models/safetensors';
 import { naming, Refusal } from '../trace/refusal';
+import { isCombee } from './combee/course';
+import { combeeStateSchema, type CombeeState } from './combee/saved';
 import { curvesSchema } from './curveSchemas';
 import type { PastStep } from './keptSteps';
 import type { Learner } from './method';
@@ -47,6 +49,7 @@ const recordSchema = z.object({
   optimiserSteps: count,
   teacherOptimiserSteps: count.optional(),
   multi2: countsSchema.optional(),
+  combee: combeeStateSchema.optional(),
   kept: z.array(z.object({ step: count, pinned: z.boolean(), settings: settingsSchema })).default([]),
 });
 
@@ -59,6 +62,7 @@ export interface SavedRun {
   optimiserSteps: number;
   teacherOptimiserSteps?: number;
   multi2?: Multi2Counts;
+  combee?: CombeeState;
   kept: Pick<PastStep, 'step' | 'pinned' | 'settings'>[];
   tensors: Map<string, StoredTensor>;
 }
@@ -108,6 +112,7 @@ export async function encodeRun(run: Run, modelName: string, kept: PastStep[] = 
     optimiserSteps: run.optimiser.steps,
     teacherOptimiserSteps: run.teacher?.optimiser.steps,
     multi2: run.multi2 && countsOf(run.multi2),
+    combee: run.combee && { notebook: run.combee.notebook, spent: run.combee.ledger.spent },
     kept: kept.map(({ step, pinned, settings }) => ({ step, pinned, settings })),
   };
   const tessera = JSON.stringify({ format: FORMAT, ...record });
@@ -145,6 +150,7 @@ async function readRunFile(file: ModelFile): Promise<SavedRun> {
   );
   const lost = kept.find(({ step }) => !tensors.has(`trace/${step}`));
   if (lost) throw new Refusal(`${path}: the trace of step ${lost.step} is missing.`);
+  if (isCombee({ recipe }) && !state.combee) throw new Refusal(`${path}: its playbook is missing.`);
   try {
     const name = recipeName(recipe);
     // A setting added since the file was written takes its default.

@@ -2,6 +2,7 @@
 import { closest } from 'fastest-levenshtein';
 import { z } from 'zod';
 import { ESTIMATOR_NAMES } from '../credit/estimators';
+import { BATCHINGS } from '../methods/combee/shuffle';
 import { SIBLING_RULES } from '../methods/gains';
 import { SEARCHER_SIGNALS } from '../methods/teamOpd/credit';
 import { Refusal } from '../trace/refusal';
@@ -161,6 +162,28 @@ export const SETTINGS = {
     "The most recipes that a task lists besides its goal's tree."),
   'craft.slack': real('Actions allowed', 1, 10,
     "An episode may take this many times the expert's actions."),
+  'combee.batching': choice('Batching', BATCHINGS,
+    'Shuffle and reduce in two levels; all reflections in one call; or one task a step.'),
+  'combee.batch': whole('Batch size n', 1, 1024,
+    'Tasks that are run side by side under one playbook, and reflected on.'),
+  'combee.copies': whole('Copies p', 1, 8,
+    'How often each reflection goes into the shuffle.'),
+  'combee.controller': flag('Batch-size controller',
+    'Times a step at a few sizes, and then chooses one. The run then depends on the clock.'),
+  'combee.largestBatch': whole('Largest batch', 8, 1024,
+    "The upper bound on the controller's choice."),
+  'combee.retireAt': whole('Retire a line at', 0, 1000,
+    'A line goes once its harmful count is this far above its helpful one. At 0 none does.'),
+  'combee.validationTasks': whole('Validation tasks', 1, 10_000,
+    "Training tasks on which GEPA's kept candidates are compared."),
+  'combee.showAnswers': flag('Correct the reflector',
+    'After a wrong answer to a training task, tells the reflector the right one.'),
+  'combee.context': whole('Context', 64, 1_000_000,
+    'In tokens, for a prompt and its reply. The playbook may take half. Nothing is cut to fit.'),
+  'combee.replyTokens': whole('Tokens an update', 8, 131_072,
+    'For a reflection, an update or a merge. One that is cut off is not used.'),
+  'combee.tokenBudget': whole('Token budget', 0, 10 ** 12,
+    "The run stops once a server has been paid this many. At 0 there is no limit."),
   'train.method': choice('Method', ['rl', 'frozen', 'supervised'],
     "Learn from rewards, learn nothing, or imitate a teacher's rollouts."),
   'train.teacherSteps': whole("Teacher's steps", 0, 100_000,
@@ -217,6 +240,7 @@ export const FIXED_IN_A_RUN: readonly SettingKey[] = [
   'craft.deepest',
   'craft.distractors',
   'craft.slack',
+  'combee.validationTasks',
   'train.method',
   'train.mode',
   'train.loraRank',

@@ -1,10 +1,13 @@
 import { JUDGE } from '../agents/judge';
+import { singleTurn } from '../agents/singleTurn';
+import type { Workflow } from '../agents/workflow';
 import type { AdapterShape } from '../engine/lora';
 import type { DataSet } from '../methods/multi2/dataSet';
 import type { Model } from '../models/model';
 import { Refusal } from '../trace/refusal';
 import { questionWorld, type Question } from '../worlds/questions';
-import type { World } from '../worlds/world';
+import { numberMatch, type World } from '../worlds/world';
+import { AGENT, COMBEE_ROLES, isAllOnServer, isCombee } from './combee/course';
 import type { Book } from './multi2/bookFiles';
 import { checkedCraftingWorld, checkMulti2, isMulti2 } from './multi2/course';
 import { castFor, RECIPES, type RecipeName } from './recipes';
@@ -30,9 +33,34 @@ export interface RunSpec {
 }
 
 /** The roles that a server could play: the frozen ones, and a judge. */
-export function servableRoles({ recipe, settings }: RunSpec): string[] {
+export function servableRoles({ recipe, settings }: Pick<RunSpec, 'recipe' | 'settings'>): string[] {
+  if (isCombee({ recipe })) return [...COMBEE_ROLES, JUDGE];
   const { roles, trainedRoles } = castFor(recipe, settings).workflow;
   return [...roles.filter((role) => !trainedRoles.includes(role)), JUDGE];
+}
+
+/** The user's questions come with no tools, so they are answered in one turn. */
+export function workflowFor({ recipe, settings, questions }: RunSpec): Workflow {
+  return questions ? singleTurn : castFor(recipe, settings).workflow;
+}
+
+/** As the workflow names them. */
+export function servedRolesOf(spec: RunSpec): string[] | undefined {
+  return spec.server?.roles.flatMap((role) => (role === AGENT ? workflowFor(spec).roles : role));
+}
+
+function checkCombee(spec: RunSpec): void {
+  if (!isCombee(spec)) return;
+  const { adapter, settings } = spec;
+  if (adapter) throw new Refusal(`${spec.recipe} trains no weights, so it cannot start from an adapter.`);
+  if (settings['train.method'] !== 'rl' || settings['credit.shuffleRewards'])
+    throw new Refusal(
+      `${spec.recipe} trains no weights, so train.method and credit.shuffleRewards would do nothing.`,
+    );
+  if (2 * settings['combee.replyTokens'] >= settings['combee.context'])
+    throw new Refusal(
+      'combee.replyTokens must be under half of combee.context, since the playbook may take the other half.',
+    );
 }
 
 /** Refuses settings that are each valid and cannot go together. */
@@ -41,6 +69,7 @@ export function checkSpec(spec: RunSpec): void {
   if (adapter && settings['train.mode'] !== 'lora')
     throw new Refusal('a run that starts from an adapter trains that adapter, so train.mode must be lora.');
   checkMulti2(spec);
+  checkCombee(spec);
   const servable = servableRoles(spec);
   const stray = server?.roles.find((role) => !servable.includes(role));
   if (stray !== undefined)
@@ -65,7 +94,13 @@ export function checkSpec(spec: RunSpec): void {
 }
 
 /** Refuses a way of replying that this model does not have. */
-export function checkManner(settings: Settings, { path, isPocket, tokenizer }: Model): void {
+export function checkManner(spec: RunSpec, { path, isPocket, tokenizer }: Model): void {
+  const { settings, server } = spec;
+  if (isAllOnServer(spec)) return;
+  if (isPocket && server?.roles.some((role) => COMBEE_ROLES.includes(role)))
+    throw new Refusal(
+      `Pocket shares no wording with other models, so a server must play all of ${COMBEE_ROLES.join(', ')} or none.`,
+    );
   if (isPocket && settings['rollout.constrained'])
     throw new Refusal('rollout.constrained is for pretrained models. Pocket was taught forms of its own.');
   if (settings['rollout.thinking'] && tokenizer.thoughtEnd === undefined)
@@ -78,15 +113,17 @@ export function checkManner(settings: Settings, { path, isPocket, tokenizer }: M
 export function worldFor(spec: RunSpec, model: Model): World {
   const { recipe, settings, questions } = spec;
   checkSpec(spec);
-  checkManner(settings, model);
+  checkManner(spec, model);
   const { pocket } = castFor(recipe, settings);
   if (model.pocket && model.pocket !== pocket)
     throw new Refusal(`${model.path} is ${model.pocket}, and these roles were taught to ${pocket} alone.`);
   if (isMulti2(spec) && !questions) return checkedCraftingWorld(spec, model.isPocket);
   if (!questions) return RECIPES[recipe].world(settings.seed);
-  if (RECIPES[recipe].usesTools)
-    throw new Refusal(`${recipe} needs its own world's tools. Use the recipe grpo.`);
-  if (model.isPocket)
+  if (RECIPES[recipe].usesTools && !isCombee(spec))
+    throw new Refusal(
+      `${recipe} needs its own world's tools. Use the recipe grpo, combee-ace or combee-gepa.`,
+    );
+  if (model.isPocket && !isAllOnServer(spec))
     throw new Refusal("Pocket knows only the built-in worlds' wording. Choose a pretrained model.");
-  return questionWorld(settings.seed, questions);
+  return questionWorld(settings.seed, questions, isCombee(spec) ? numberMatch : undefined);
 }

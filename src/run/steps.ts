@@ -4,6 +4,7 @@ import { imitationStep } from '../methods/imitation';
 import type { PolicyMethod } from '../methods/policyStep';
 import type { StepReport } from '../methods/report';
 import { teamOpdStep } from '../methods/teamOpd/step';
+import { batchAfter } from './combee/course';
 import { methodFor, type Learner } from './method';
 import type { Run } from './run';
 import { stepsOfStageOne, teacherSource } from './teacher';
@@ -32,7 +33,13 @@ function teamStep(run: Run, learner: Learner, step: number, changes: Changes): P
 }
 
 /** The groups that the learner of a later step would sample now, under the present step's number, with no update. */
-export function previewStep(run: Run, tasks: number, later = run.step + 1): Promise<StepReport> {
+export function previewStep(run: Run, count?: number, later = run.step + 1): Promise<StepReport> {
+  const { settings } = run.spec;
+  if (run.combee) {
+    const batch = count ?? batchAfter(run.curves.steps, settings).batch;
+    return run.combee.step({ step: run.step, batch, isPreview: true });
+  }
+  const tasks = count ?? settings['rollout.tasks'];
   if (run.multi2) return run.multi2.preview(run.spec, run.step, tasks);
   const learner = learnerAt(run, later);
   const changes = { tasks, updates: 0, inspect: true };
@@ -43,6 +50,7 @@ export function previewStep(run: Run, tasks: number, later = run.step + 1): Prom
 export async function takeStep(run: Run, step: number, inspect: boolean): Promise<StepReport> {
   if (run.multi2) return run.multi2.step(run.spec, step);
   const { recipe, settings } = run.spec;
+  if (run.combee) return run.combee.step({ step, ...batchAfter(run.curves.steps, settings) });
   const changes = (learns: boolean): Changes => ({ inspect, ...(!learns && { updates: 0 }) });
   const method = (learner: Learner, learns: boolean): PolicyMethod => ({
     ...methodFor(run.spec, learner),

@@ -12,6 +12,7 @@ import {
   type Trajectory,
 } from '../trace/records';
 import { mean, range, sum } from '../trace/statistics';
+import { batchAfter } from './combee/course';
 import type { Run } from './run';
 import { stageAt } from './multi2/course';
 import { WATCHED_TASKS } from './multi2/training';
@@ -87,8 +88,18 @@ async function trialOf(run: Run, step: number): Promise<TimeTrial> {
   return { report, stepSeconds: shared + tasks * (playing - shared + backwardPasses * training) };
 }
 
+/** A batch takes no longer than its tasks would one after another. */
+async function combeeTrial(run: Run): Promise<TimeTrial> {
+  const report = await run.preview(1);
+  return {
+    report,
+    stepSeconds: report.metrics.combee!.seconds * batchAfter(run.curves.steps, run.spec.settings).batch,
+  };
+}
+
 /** It changes nothing in the run. With two stages to come, the time is their mean over the steps that are left. */
 export async function timeTrial(run: Run): Promise<TimeTrial> {
+  if (run.combee) return combeeTrial(run);
   const next = await trialOf(run, run.step + 1);
   const [boundary, { steps }] = [stepsOfStageOne(run.spec), run.spec.settings];
   if (boundary <= run.step || steps <= boundary) return next;

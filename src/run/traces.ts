@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { StepReport } from '../methods/report';
 import { parseJson } from '../models/folder';
 import { Refusal } from '../trace/refusal';
+import { roundSchema } from './combee/saved';
 import { stepSchema } from './curveSchemas';
 
 /** Below the longest string that a browser can hold. */
@@ -86,6 +87,7 @@ const traceSchema: z.ZodType<StepReport> = z.object({
   stage: text,
   metrics: stepSchema,
   groups: z.array(group).min(1),
+  round: roundSchema.optional(),
 });
 
 export async function encodeTrace(report: StepReport): Promise<Uint8Array> {

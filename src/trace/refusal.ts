@@ -3,6 +3,9 @@ export class Refusal extends Error {
   override readonly name = 'Refusal';
 }
 
+/** A limit that the user set has been reached. Nothing is wrong, so it has no place to name. */
+export class PlannedStop extends Refusal {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
@@ -12,6 +15,7 @@ export async function naming<T>(place: string, action: () => T | Promise<T>): Pr
   try {
     return await action();
   } catch (error) {
+    if (error instanceof PlannedStop) throw error;
     throw error instanceof Refusal ? new Refusal(`${place}: ${error.message}`) : error;
   }
 }

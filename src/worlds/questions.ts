@@ -12,7 +12,11 @@ export interface Question {
 
 const HELD_OUT_SHARE = 0.2;
 
-export function questionWorld(seed: number, questions: Question[]): World<Task & Question> {
+export function questionWorld(
+  seed: number,
+  questions: Question[],
+  match = exactMatch,
+): World<Task & Question> {
   // A question that is listed twice is one task, so it cannot fall on both sides of the split.
   const merged = new Map<string, string[]>();
   for (const { question, answers } of questions)
@@ -38,7 +42,7 @@ export function questionWorld(seed: number, questions: Question[]): World<Task &
     },
     tools: () => [],
     reward(task, reply) {
-      const rewards = task.answers.map((answer) => exactMatch({ ...task, answer }, reply));
+      const rewards = task.answers.map((answer) => match({ ...task, answer }, reply));
       return rewards.find(({ success }) => success) ?? rewards[0];
     },
   };

@@ -64,6 +64,16 @@ export function exactMatch(task: Task, answer: string): Reward {
   return { value: Number(success), success, parts: { answer: Number(success) } };
 }
 
+/** As `exactMatch`, and a decimal number also matches with other trailing zeros or with commas between its thousands. */
+export function numberMatch(task: Task, answer: string): Reward {
+  function plain(text: string): string {
+    const [, whole, decimals] =
+      /^(-?(?:\d{1,3}(?:,\d{3})+|\d+))(?:\.(\d*[1-9])?0*)?\.?$/.exec(text.trim()) ?? [];
+    return whole ? [whole.replaceAll(',', ''), decimals ?? []].flat().join('.') : text;
+  }
+  return exactMatch({ ...task, answer: plain(task.answer) }, plain(answer));
+}
+
 /** For an answer in several parts, which may be separated by spaces, commas or "and". */
 export function listMatch(task: Task, answer: string): Reward {
   return exactMatch(task, answer.replace(/,|\band\b/g, ' '));

@@ -20,6 +20,12 @@ export const WORDS = [
   ...spaced([...SOURCES, ...SOURCES.map((source) => `@${source}`), ...RELATIONS, ...DIGITS, ...PEOPLE]),
 ];
 
+export const PLAYBOOK_WORDS = [
+  ...WORDS,
+  ...['Used:', 'Review:', 'Critique:', 'Lessons:', 'Add:', 'Rewrite:', 'Drafts:', 'Merge:'],
+  ...spaced(['Used:', 'Lesson:', 'right', 'wrong', 'helpful', 'harmful', 'not', 'none']),
+];
+
 /** For the Pockets that use tools in one context. */
 export const SESSION_WORDS = [
   ...['Who', "'s", 'Tips:', 'Task:'],

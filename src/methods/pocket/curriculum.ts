@@ -60,10 +60,18 @@ export abstract class Lessons {
   }
 }
 
-/** For the first Pocket, whose sessions each have one turn. */
+async function firstEpisode(random: Random): Promise<Demonstration[]> {
+  return random.uniform() < LARGEST_SHARE ? largestEpisode(random) : atlasEpisode(random);
+}
+
+/** For a Pocket whose sessions each have one turn. */
 export class Curriculum extends Lessons {
-  constructor(tokenizer: Tokenizer) {
-    super(tokenizer, WORDS);
+  constructor(
+    tokenizer: Tokenizer,
+    words = WORDS,
+    readonly episode = firstEpisode,
+  ) {
+    super(tokenizer, words);
   }
 
   /** Only the reply and its end token are targets. */
@@ -74,10 +82,6 @@ export class Curriculum extends Lessons {
       ids: [...promptIds, ...replyIds],
       targets: replyIds.map((_, index) => promptIds.length + index),
     };
-  }
-
-  async episode(random: Random): Promise<Demonstration[]> {
-    return random.uniform() < LARGEST_SHARE ? largestEpisode(random) : atlasEpisode(random);
   }
 
   async replies(random: Random): Promise<ShownReply[]> {

@@ -2,11 +2,13 @@
 import { compactionEpisode } from '../../agents/demonstrators/compaction';
 import { forkingEpisode } from '../../agents/demonstrators/forking';
 import { monolithEpisode } from '../../agents/demonstrators/monolith';
+import { playbookEpisode } from '../../agents/demonstrators/playbook';
 import { teamEpisode } from '../../agents/demonstrators/team';
 import type { Tokenizer } from '../../models/tokenizer';
 import {
   CRAFTING_WORDS,
   GAZETTE_WORDS,
+  PLAYBOOK_WORDS,
   POCKET_FILES,
   pocketFiles,
   SESSION_WORDS,
@@ -54,6 +56,16 @@ export const POCKETS = {
     }),
     steps: 5000,
     lessons: (tokenizer) => new CraftingCurriculum(tokenizer),
+  },
+  'pocket-playbook': {
+    // A hundred lessons fit in one prompt, so that a naive batch is not beaten by the context alone.
+    files: pocketFiles(PLAYBOOK_WORDS, {
+      max_position_embeddings: 640,
+      rope_theta: 1e6,
+      tessera_pocket: 'pocket-playbook',
+    }),
+    steps: 7000,
+    lessons: (tokenizer) => new Curriculum(tokenizer, PLAYBOOK_WORDS, playbookEpisode),
   },
 } satisfies Record<string, PocketPlan>;
 

@@ -1,8 +1,10 @@
 /** What a run can be exported as. The page and the command line both read this table. */
 import { adapterFiles } from '../../models/adapter';
-import { inFolder, type OutputFile } from '../../models/folder';
+import { inFolder, textFile, type OutputFile } from '../../models/folder';
 import type { Model } from '../../models/model';
 import { Refusal } from '../../trace/refusal';
+import { isCombee } from '../combee/course';
+import { playbookMarkdown } from '../combee/markdown';
 import { craftingWorld, dataSetOf, isMulti2 } from '../multi2/course';
 import { dataFiles } from '../multi2/dataFile';
 import { RECIPES } from '../recipes';
@@ -22,11 +24,14 @@ export interface Part {
   files(saved: SavedRun, model: () => Promise<Model>): Promise<OutputFile[]>;
 }
 
+const withoutWeights = (spec: RunSpec): string | false => isCombee(spec) && 'it changed no weights';
+
 export const PARTS = {
   adapter: {
     label: 'PEFT adapter',
-    lacking: ({ settings }) =>
-      settings['train.mode'] === 'full' && 'it trained all the weights, and not an adapter',
+    lacking: (spec) =>
+      withoutWeights(spec) ||
+      (spec.settings['train.mode'] === 'full' && 'it trained all the weights, and not an adapter'),
     files: async (saved) =>
       inFolder(
         'adapter',
@@ -37,6 +42,7 @@ export const PARTS = {
   },
   model: {
     label: 'Merged model',
+    lacking: withoutWeights,
     needsModel: true,
     files: async (saved, model) =>
       inFolder(
@@ -65,6 +71,11 @@ export const PARTS = {
       const world = craftingWorld(spec.settings.seed, spec.settings, spec.book?.recipes);
       return inFolder('data', dataFiles(await dataSetOf(spec, world)));
     },
+  },
+  playbook: {
+    label: 'Playbook',
+    lacking: (spec) => !isCombee(spec) && 'only combee-ace and combee-gepa learn one',
+    files: async ({ combee }) => [textFile('playbook.md', playbookMarkdown(combee!.notebook.lines))],
   },
 } satisfies Record<string, Part>;
 

@@ -1,11 +1,13 @@
 /** A run's traces and curves, in forms that other tools read. */
-import type { GroupReport, StepMetrics } from '../../methods/report';
+import type { StepMetrics, StepReport } from '../../methods/report';
 import { textFile, type OutputFile } from '../../models/folder';
+import { isCombee } from '../combee/course';
 import { isMulti2 } from '../multi2/course';
 import { savedTrace, type SavedRun } from '../runFile';
 import { decodeTrace } from '../traces';
 
-function trajectoryLines(step: number, { task, rollouts, reports }: GroupReport, group: number): string[] {
+function trajectoryLines({ metrics: { step }, groups, round }: StepReport, group: number): string[] {
+  const { task, rollouts, reports } = groups[group];
   return rollouts.map(({ sessions, answer, reward, failure }, rollout) =>
     JSON.stringify({
       step,
@@ -17,6 +19,7 @@ function trajectoryLines(step: number, { task, rollouts, reports }: GroupReport,
       reward: reward?.value ?? null,
       success: reward?.success ?? null,
       failure,
+      reflection: round?.reflections.find((each) => each.rollout === group)?.reply,
       sessions: sessions.map((session) => ({
         ...session,
         advantage: reports[rollout][session.path]?.credit?.advantage ?? null,
@@ -33,11 +36,11 @@ export function trajectoriesFile(saved: SavedRun): OutputFile {
     name: 'trajectories.jsonl',
     async *content() {
       for (const { step } of saved.kept) {
-        const { groups } = await decodeTrace(
+        const report = await decodeTrace(
           `${saved.path}, trace of step ${step}`,
           await savedTrace(saved, step),
         );
-        const lines = groups.flatMap((group, index) => trajectoryLines(step, group, index));
+        const lines = report.groups.flatMap((_, group) => trajectoryLines(report, group));
         yield new TextEncoder().encode(`${lines.join('\n')}\n`);
       }
     },
@@ -47,11 +50,13 @@ export function trajectoriesFile(saved: SavedRun): OutputFile {
 const BATCH_COLUMNS = [
   ...['success', 'sessions', 'signal', 'kl', 'entropy', 'toolErrors', 'unscored', 'tokens'],
   ...['loss', 'gradientNorm', 'skipped', 'positiveGainShare', 'positiveGain'],
-] as Exclude<keyof StepMetrics, 'allocation' | 'team' | 'multi2'>[];
+] as Exclude<keyof StepMetrics, 'allocation' | 'team' | 'multi2' | 'combee'>[];
 const ALLOCATION_COLUMNS = ['normal', 'compaction', 'subagent', 'succeeded', 'failed'] as const;
 const TEAM_COLUMNS = ['anyRight', 'candidatesRight', 'reward', 'searches', 'divergence'] as const;
 const LAPSE_COLUMNS = ['loops', 'drift'] as const;
 const CRITIC_COLUMNS = ['q', 'v', 'qLoss', 'vLoss', 'weight'] as const;
+const COMBEE_COLUMNS = ['batch', 'seconds', 'lines', 'added', 'removed', 'lessons', 'lost'] as const;
+const SPENDING_COLUMNS = ['calls', 'tokens', 'serverTokens'] as const;
 const CRAFTING_COLUMNS = ['deeper', 'tokensPerSolved'] as const;
 
 /** A row for each step from 0. Every cell is a number, a truth value or empty, so none needs quoting. */
@@ -61,6 +66,7 @@ export function metricsFile({ spec, curves }: SavedRun): OutputFile {
   const teamColumns = curves.steps.some(({ team }) => team) ? TEAM_COLUMNS : [];
   const repeatColumns = curves.evaluations.some(({ repeats }) => repeats) ? (['avg', 'pass'] as const) : [];
   const ofCrafting = <T>(columns: readonly T[]): readonly T[] => (isMulti2(spec) ? columns : []);
+  const ofCombee = <T>(columns: readonly T[]): readonly T[] => (isCombee(spec) ? columns : []);
   const heads = [
     ...['step', 'heldOutSuccess', 'heldOutSessions', 'heldOutTasks'],
     ...BATCH_COLUMNS,
@@ -70,6 +76,8 @@ export function metricsFile({ spec, curves }: SavedRun): OutputFile {
     ...ofCrafting(LAPSE_COLUMNS).map((name) => `multi2.${name}`),
     ...ofCrafting(CRITIC_COLUMNS).map((name) => `multi2.critic.${name}`),
     ...ofCrafting(CRAFTING_COLUMNS).map((name) => `crafting.${name}`),
+    ...ofCombee(COMBEE_COLUMNS).map((name) => `combee.${name}`),
+    ...ofCombee(SPENDING_COLUMNS).map((name) => `combee.spent.${name}`),
   ];
   const rows = [undefined, ...curves.steps].map((batch, step) => {
     const { success, sessions, tasks, repeats, crafting } = evaluations.get(step) ?? {};
@@ -82,6 +90,8 @@ export function metricsFile({ spec, curves }: SavedRun): OutputFile {
       ...ofCrafting(LAPSE_COLUMNS).map((name) => batch?.multi2?.[name]),
       ...ofCrafting(CRITIC_COLUMNS).map((name) => batch?.multi2?.critic?.[name]),
       ...ofCrafting(CRAFTING_COLUMNS).map((name) => crafting?.[name]),
+      ...ofCombee(COMBEE_COLUMNS).map((name) => batch?.combee?.[name]),
+      ...ofCombee(SPENDING_COLUMNS).map((name) => batch?.combee?.spent[name]),
     ];
   });
   return textFile('metrics.csv', [heads, ...rows].map((cells) => `${cells.join(',')}\n`).join(''));

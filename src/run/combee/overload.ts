@@ -1,0 +1,59 @@
+/** The overload experiment: the same number of tasks, learnt from in batches of different sizes. */
+import type { Batching } from '../../methods/combee/shuffle';
+import type { CombeeMetrics } from '../../methods/combee/metrics';
+import { TOO_LONG } from '../../agents/playbook/scribe';
+import { sum } from '../../trace/statistics';
+import { evaluate } from '../evaluation';
+import type { Run } from '../run';
+import { CombeeTraining } from './training';
+
+export const OVERLOAD_SIZES = [1, 8, 40, 100];
+/** Every size divides it. */
+export const OVERLOAD_TASKS = 200;
+
+export interface OverloadPoint {
+  batching: Batching;
+  batch: number;
+  /** Held out, after the last step. */
+  success: number;
+  lines: number;
+  /** These four are totals over the steps, without the evaluation. */
+  calls: number;
+  seconds: number;
+  lessons: number;
+  lost: number;
+  /** Prompts that were skipped for their length. Without any, a loss is not the context's doing. */
+  tooLong: number;
+}
+
+/** Learns from an empty playbook with the run's model, limits and budget. It yields the tasks done, and leaves the run's playbook alone. */
+export async function* overloadPoint(
+  { agent: own, spec, combee }: Run,
+  batching: Batching,
+  batch: number,
+  tasks = OVERLOAD_TASKS,
+): AsyncGenerator<number, OverloadPoint> {
+  const agent = { ...own, workflow: combee!.workflow };
+  const settings = { ...spec.settings, 'combee.batching': batching };
+  const training = new CombeeTraining(agent, { ...spec, settings });
+  const steps: CombeeMetrics[] = [];
+  let seconds = 0;
+  while (steps.length * batch < tasks) {
+    const started = performance.now();
+    steps.push((await training.step({ step: steps.length + 1, batch })).metrics.combee!);
+    seconds += (performance.now() - started) / 1000;
+    yield steps.length * batch;
+  }
+  const total = (read: (metrics: CombeeMetrics) => number): number => sum(steps.map(read));
+  return {
+    batching,
+    batch,
+    success: (await evaluate(agent, settings.seed, settings['eval.tasks'], steps.length)).success,
+    lines: training.notebook.lines.length,
+    calls: total(({ spent }) => spent.calls),
+    seconds,
+    lessons: total(({ lessons }) => lessons),
+    lost: total(({ lost }) => lost),
+    tooLong: total(({ spent: { skipped } }) => (skipped[TOO_LONG] ?? 0) + (skipped.rejected ?? 0)),
+  };
+}
