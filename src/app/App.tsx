@@ -1,7 +1,14 @@
 import type { ReactNode } from 'react';
+import { isCombee } from '../run/combee/course';
 import { isMulti2 } from '../run/multi2/course';
 import { castFor, RECIPES } from '../run/recipes';
 import { Ask } from './ask/Ask';
+import { Ancestry } from './combee/Ancestry';
+import { FlowPanel } from './combee/FlowPanel';
+import { OverloadPanel } from './combee/OverloadPanel';
+import { PlaybookPanel } from './combee/PlaybookPanel';
+import { RivalPanel } from './combee/RivalPanel';
+import { RoundInspector } from './combee/RoundInspector';
 import { Compare } from './compare/Compare';
 import { CraftBoard } from './craft/CraftBoard';
 import { LengthPanel } from './craft/LengthPanel';
@@ -26,7 +33,7 @@ import { RunsDialog } from './runs/RunsDialog';
 import { BenchmarkPanel } from './speed/BenchmarkPanel';
 import { ProfilePanel } from './speed/ProfilePanel';
 import { useRun } from './state/runStore';
-import { PAGES, useView, type Page } from './state/viewStore';
+import { pagesFor, useView, type Page } from './state/viewStore';
 import { TeamBoard } from './team/TeamBoard';
 
 function Training(): ReactNode {
@@ -46,6 +53,34 @@ function Training(): ReactNode {
       </div>
       <Inspector />
       <Timeline />
+    </main>
+  );
+}
+
+function PromptLearning(): ReactNode {
+  const hasCandidates = useRun(({ recipe }) => recipe === 'combee-gepa');
+  return (
+    <main className="stage">
+      <Curves />
+      <ChoiceGridPanel />
+      <div className="rollouts">
+        <FlowPanel />
+        <div className="notebook">
+          <PlaybookPanel />
+          {hasCandidates && <Ancestry />}
+        </div>
+      </div>
+      <RoundInspector />
+      <Timeline />
+    </main>
+  );
+}
+
+function Experiments(): ReactNode {
+  return (
+    <main className="stage experiments-stage">
+      <OverloadPanel />
+      <RivalPanel />
     </main>
   );
 }
@@ -83,21 +118,24 @@ function Performance(): ReactNode {
 const STAGES: Record<Page, () => ReactNode> = {
   Training,
   'Credit lab': Lab,
+  Experiments,
   Ask,
   Compare: Comparing,
   Performance,
 };
 
 export function App(): ReactNode {
-  const page = useView((view) => view.page);
+  const hasPlaybook = useRun(isCombee);
+  const pages = pagesFor(hasPlaybook);
+  const page = useView((view) => (pages.includes(view.page) ? view.page : 'Training'));
   const dialog = useView((view) => view.dialog);
-  const Stage = STAGES[page];
+  const Stage = page === 'Training' && hasPlaybook ? PromptLearning : STAGES[page];
   return (
     <div className="app">
       <Header />
       <aside className="sidebar">
         <nav className="segments pages" aria-label="Pages">
-          {PAGES.map((each) => (
+          {pages.map((each) => (
             <button key={each} aria-pressed={each === page} onClick={() => useView.setState({ page: each })}>
               {each}
             </button>

@@ -14,6 +14,7 @@ import './styles/inspector.css';
 import './styles/tree.css';
 import './styles/team.css';
 import './styles/craft.css';
+import './styles/combee.css';
 import './styles/lab.css';
 import './styles/compare.css';
 import './styles/dialogs.css';

@@ -112,7 +112,7 @@ export async function encodeRun(run: Run, modelName: string, kept: PastStep[] = 
     optimiserSteps: run.optimiser.steps,
     teacherOptimiserSteps: run.teacher?.optimiser.steps,
     multi2: run.multi2 && countsOf(run.multi2),
-    combee: run.combee && { notebook: run.combee.notebook, spent: run.combee.ledger.spent },
+    combee: run.combee?.state,
     kept: kept.map(({ step, pinned, settings }) => ({ step, pinned, settings })),
   };
   const tessera = JSON.stringify({ format: FORMAT, ...record });

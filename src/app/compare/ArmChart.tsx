@@ -25,7 +25,7 @@ export function ArmChart({ title, arms, read, isShare = false }: ArmChartProps):
       </figcaption>
       <Plot
         label={`${title} over the steps, for each row of the table`}
-        lastStep={Math.max(
+        across={Math.max(
           1,
           plannedSteps,
           largest(({ step }) => step),

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { isCombee } from '../../run/combee/course';
 import { FileButton } from '../panels/FileButton';
 import { chooseAdapter, chooseModel } from '../state/controller';
 import { folderOf } from '../state/modelStore';
@@ -11,6 +12,7 @@ const POCKET = { name: 'Pocket', about: 'Learns in seconds. It knows only the bu
 export function ModelPicker({ onChosen }: { onChosen(): void }): ReactNode {
   const current = useRun((run) => run.model?.name);
   const adapter = useRun((run) => run.startingAdapter?.name);
+  const trainsWeights = !useRun(isCombee);
 
   function choose(model?: FolderFiles): void {
     chooseModel(model);
@@ -31,9 +33,11 @@ export function ModelPicker({ onChosen }: { onChosen(): void }): ReactNode {
         {adapter ? (
           <button onClick={() => startFrom()}>Drop the adapter {adapter}</button>
         ) : (
-          <FileButton isFolder onPick={(files) => startFrom(folderOf(files))}>
-            Start from a PEFT adapter…
-          </FileButton>
+          trainsWeights && (
+            <FileButton isFolder onPick={(files) => startFrom(folderOf(files))}>
+              Start from a PEFT adapter…
+            </FileButton>
+          )
         )}
       </div>
       <p className="note">

@@ -2,10 +2,12 @@ import type { FormEvent, ReactNode } from 'react';
 import { agentFlow } from '../../agents/agentFlow';
 import { JUDGE } from '../../agents/judge';
 import { SERVER_DEFAULTS, type Connection } from '../../models/server';
+import { COMBEE_ROLES, isCombee } from '../../run/combee/course';
 import { Refusal } from '../../trace/refusal';
 import { capitalised } from '../format';
 import { Failure } from '../panels/Failure';
 import { chooseServer } from '../state/controller';
+import { useRun } from '../state/runStore';
 import { useServer } from '../state/serverStore';
 import { useAction } from '../useAction';
 import { serverAt } from '../worker/server';
@@ -23,6 +25,9 @@ const LIMIT_NAMES = Object.keys(LIMITS) as (keyof typeof LIMITS)[];
 export function ServerForm({ onChosen }: { onChosen(): void }): ReactNode {
   const choice = useServer((server) => server.choice);
   const action = useAction();
+  const learnsPlaybook = useRun(isCombee);
+  const offered = learnsPlaybook ? COMBEE_ROLES : FROZEN;
+  const ticked = choice?.roles.some((role) => [...offered, JUDGE].includes(role)) ? choice.roles : offered;
 
   function connect(event: FormEvent<HTMLFormElement>): void {
     event.preventDefault();
@@ -48,9 +53,11 @@ export function ServerForm({ onChosen }: { onChosen(): void }): ReactNode {
     // If it were ever sent, `dialog` keeps the key out of the page's address.
     <form method="dialog" className="stack" onSubmit={connect}>
       <p className="note">
-        AgentFlow’s frozen roles can run on an OpenAI-compatible server, such as llama.cpp, vLLM or Ollama,
-        while the planner trains in this tab. In any recipe, a judge can accept answers that are right in
-        other words. Prompts go to this address and nowhere else.
+        {learnsPlaybook
+          ? 'No weight changes, so every role can run'
+          : 'While the planner trains in this tab, AgentFlow’s frozen roles can run'}{' '}
+        on an OpenAI-compatible server, such as llama.cpp, vLLM or Ollama. In any recipe, a judge can accept
+        answers that are right in other words. Prompts go to this address and nowhere else.
       </p>
       <div className="form-row">
         <label>
@@ -91,14 +98,9 @@ export function ServerForm({ onChosen }: { onChosen(): void }): ReactNode {
       </div>
       <fieldset className="form-row ticks">
         <legend>It plays</legend>
-        {[...FROZEN, JUDGE].map((role) => (
+        {[...offered, JUDGE].map((role) => (
           <label key={role}>
-            <input
-              type="checkbox"
-              name="role"
-              value={role}
-              defaultChecked={(choice?.roles ?? FROZEN).includes(role)}
-            />
+            <input type="checkbox" name="role" value={role} defaultChecked={ticked.includes(role)} />
             {capitalised(role)}
           </label>
         ))}

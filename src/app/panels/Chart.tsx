@@ -65,7 +65,7 @@ export function Chart({ title, help, series, behind = [], isShare = false, forma
       </figcaption>
       <Plot
         label={help}
-        lastStep={lastStep}
+        across={lastStep}
         top={isShare ? 1 : highest}
         isShare={isShare}
         changes={changes}

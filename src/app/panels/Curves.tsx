@@ -4,6 +4,7 @@ import { isMulti2 } from '../../run/multi2/course';
 import type { RecipeName } from '../../run/recipes';
 import { teacherSource } from '../../run/teacher';
 import type { SessionType } from '../../trace/records';
+import { ControllerCurves, CostCurves, PlaybookCurves } from '../combee/CombeeCurves';
 import { CraftLearning, CriticCurves } from '../craft/CraftCurves';
 import { percent, thousandths } from '../format';
 import { useBatchCurve } from '../state/batches';
@@ -40,19 +41,27 @@ function successSeries(evaluations: Evaluation[]): Series[] {
     : [own];
 }
 
+function Success(): ReactNode {
+  const evaluations = useRun((run) => run.evaluations);
+  const curve = useBatchCurve();
+  return (
+    <Chart
+      title="Held-out success"
+      help="The share of held-out tasks solved. The faint line is success in each training batch."
+      series={successSeries(evaluations)}
+      behind={curve(({ success }) => success)}
+      isShare
+      format={percent}
+    />
+  );
+}
+
 function Learning(): ReactNode {
   const evaluations = useRun((run) => run.evaluations);
   const curve = useBatchCurve();
   return (
     <>
-      <Chart
-        title="Held-out success"
-        help="The share of held-out tasks solved. The faint line is success in each training batch."
-        series={successSeries(evaluations)}
-        behind={curve(({ success }) => success)}
-        isShare
-        format={percent}
-      />
+      <Success />
       <Chart
         title="Sessions a trajectory"
         help="The mean number of sessions, of all roles, on the held-out tasks. The faint line is each training batch."
@@ -139,7 +148,19 @@ function Diagnostics(): ReactNode {
 
 type Tabs = Record<string, () => ReactNode>;
 const TABS: Tabs = { Learning, Sessions, Diagnostics };
+const COMBEE_TABS: Tabs = {
+  Learning: () => (
+    <>
+      <Success />
+      <PlaybookCurves />
+    </>
+  ),
+  Cost: CostCurves,
+  Controller: ControllerCurves,
+};
 const OWN_TABS: Partial<Record<RecipeName, Tabs>> = {
+  'combee-ace': COMBEE_TABS,
+  'combee-gepa': COMBEE_TABS,
   'team-opd': { Learning, Team: TeamCurves, Diagnostics },
   'multi2-craft': { Learning: CraftLearning, Critic: CriticCurves, Diagnostics },
 };

@@ -1,5 +1,6 @@
 import { ChevronDown, Pause, Play, RotateCcw, StepForward, SunMoon } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { isAllOnServer } from '../../run/combee/course';
 import { RECIPES, type RecipeName } from '../../run/recipes';
 import { shortName } from '../format';
 import { RunsButton } from '../runs/RunsButton';
@@ -38,7 +39,7 @@ function Transport(): ReactNode {
       <span className="step-count">
         step <b data-testid="step">{taken}</b> / {last}
       </span>
-      <label className="speed" title="Below full speed, each step waits for its replay on the memory board">
+      <label className="speed" title="Below full speed, each step waits for its replay">
         Speed
         <input
           type="range"
@@ -59,7 +60,7 @@ function flipTheme(): void {
 
 export function Header(): ReactNode {
   const recipe = useRun((run) => run.recipe);
-  const model = useRun((run) => run.model?.name);
+  const model = useRun((run) => (isAllOnServer(run) ? run.server!.model : run.model?.name));
   return (
     <header className="header">
       <div className="brand">

@@ -1,22 +1,24 @@
 import type { ReactNode } from 'react';
 import { adviceFor } from '../../run/advice';
+import { isAllOnServer } from '../../run/combee/course';
 import { isMulti2, stageAt } from '../../run/multi2/course';
 import { RECIPES } from '../../run/recipes';
 import { stepsOfStageOne } from '../../run/teacher';
+import { Spending } from '../combee/Spending';
 import { stageInWords } from '../craft/stages';
 import { capitalised, percent, shortName } from '../format';
-import { isFinished, useRun, type RunState } from '../state/runStore';
+import { isFinished, useRun, waitsForPlay, type RunState } from '../state/runStore';
 import { Notices, Trouble } from './Notices';
 
 function progressOf(run: RunState): string {
   const [first, last] = [run.evaluations[0], run.evaluations.at(-1)];
   if (run.status === 'loading' || run.activity) return run.activity ?? 'Starting…';
   if (!first || !last)
-    return run.model && run.status === 'paused'
-      ? 'The plan is below. Press Play.'
+    return waitsForPlay(run) && run.status === 'paused'
+      ? `${isAllOnServer(run) ? 'The server has answered one task' : 'The plan is below'}. Press Play.`
       : 'Measuring the untrained model…';
   if (run.steps.length === 0)
-    return `Untrained, it solves ${percent(first.success)} of held-out tasks. Press Play.`;
+    return `${run.combee?.notebook.lines.length ? 'With your playbook' : 'Untrained'}, it solves ${percent(first.success)} of held-out tasks. Press Play.`;
   if (last.teacher && run.steps.length <= stepsOfStageOne(run))
     return `Stage one: the teacher has gone from ${percent(first.teacher!.success)} to ${percent(last.teacher.success)}. The team waits at ${percent(last.success)}.`;
   if (last.step === 0) return `Untrained, it solved ${percent(first.success)} of held-out tasks.`;
@@ -48,6 +50,7 @@ function variationOf({ recipe, settings }: RunState): string {
 }
 
 function castOf({ model, server, adapter, teacher, book, settings }: RunState): string {
+  if (isAllOnServer({ server })) return `Every role is played by ${server!.model}, on a server.`;
   const player = model
     ? `${shortName(model.name)} runs in this tab${adapter ? ', starting from an imported adapter' : ''}.`
     : `${server ? 'The tab runs' : 'Every role is played by'} Pocket, a tiny Qwen3 model. It knows the wording of these tasks and nothing else.`;
@@ -80,6 +83,7 @@ export function Lesson(): ReactNode {
           {progress}
         </p>
       )}
+      <Spending />
       <Notices />
       {advice && (
         <p className="callout advice" role="status">

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { isAllOnServer } from '../../run/combee/course';
 import { GB, sizeInWords, timeInWords } from '../../trace/units';
 import { useRun, type RunState } from '../state/runStore';
 import { MemoryParts } from './MemoryParts';
@@ -19,7 +20,7 @@ function timingOf({ traces, steps, settings, stepSeconds }: RunState): string | 
 
 /** What a run on a pretrained model will take. Pocket's needs are too small to be worth the room. */
 export function PlanPanel(): ReactNode {
-  const isPretrained = useRun((run) => run.model !== undefined);
+  const isPretrained = useRun((run) => run.model !== undefined && !isAllOnServer(run));
   const memory = useRun((run) => run.memory);
   const budget = useRun((run) => run.settings['train.memoryGB']) * GB;
   const timing = useRun(timingOf);

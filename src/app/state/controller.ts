@@ -1,7 +1,8 @@
 /** What the header and the settings do: play, pause, step, reset, and the choices that start another run. */
 import type { BackendChoice } from '../../run/backends';
+import { isAllOnServer, isCombee } from '../../run/combee/course';
 import { checkedCraftingWorld } from '../../run/multi2/course';
-import { settingsFor, type RecipeName } from '../../run/recipes';
+import { servedSettingsFor, settingsFor, type RecipeName } from '../../run/recipes';
 import { FIXED_IN_A_RUN, type SettingKey, type Settings } from '../../run/settings';
 import { checkSpec } from '../../run/spec';
 import { Refusal } from '../../trace/refusal';
@@ -9,6 +10,7 @@ import type { FolderFiles } from '../worker/source';
 import { markUnsaved, save, saveIfDue } from './autosave';
 import { follow, followNewest, keepPace } from './following';
 import { evaluateIfDue, handleError, hasRun, resume, startAfresh } from './lifecycle';
+import { refreshCombee, showLive } from './roundStore';
 import { isFinished, isUnderWay, specOf, useRun, type RunState } from './runStore';
 import { servedIn, setServer, type ServerChoice } from './serverStore';
 import { currency, currentTrainer, enqueue } from './trainerLink';
@@ -42,11 +44,14 @@ export function chooseCrafting(change: Pick<RunState, 'book' | 'data'>): void {
 function startSuited(change: Partial<Pick<RunState, 'recipe' | 'model' | 'startingAdapter'>>): void {
   const state = useRun.getState();
   const { recipe, model, startingAdapter } = { ...state, ...change };
-  const settings = settingsFor(recipe, !model, {
+  const own: Partial<Settings> = {
     seed: firstSeedOf(state),
     'train.memoryGB': state.settings['train.memoryGB'],
     ...(startingAdapter && { 'train.mode': 'lora' }),
-  });
+  };
+  const local = settingsFor(recipe, !model, own);
+  const isServed = isAllOnServer({ server: servedIn({ recipe, settings: local }) });
+  const settings = isServed ? servedSettingsFor(recipe, own) : local;
   const unsuited = {
     questions: undefined,
     grid: undefined,
@@ -57,7 +62,8 @@ function startSuited(change: Partial<Pick<RunState, 'recipe' | 'model' | 'starti
   startAfresh({ ...change, ...unsuited, settings });
 }
 
-export const chooseRecipe = (recipe: RecipeName): void => startSuited({ recipe });
+export const chooseRecipe = (recipe: RecipeName): void =>
+  startSuited({ recipe, ...(isCombee({ recipe }) && { startingAdapter: undefined }) });
 export const chooseModel = (model?: FolderFiles): void => startSuited({ model, startingAdapter: undefined });
 export const chooseAdapter = (startingAdapter?: FolderFiles): void => startSuited({ startingAdapter });
 
@@ -82,7 +88,9 @@ export const chooseBackend = (backendChoice: BackendChoice): void => resume({ ba
 export function chooseServer(choice?: ServerChoice): void {
   setServer(choice);
   const state = useRun.getState();
-  if (JSON.stringify(servedIn(state)) !== JSON.stringify(state.server)) reset();
+  const server = servedIn(state);
+  if (isAllOnServer({ server }) !== isAllOnServer(state)) startSuited({});
+  else if (JSON.stringify(server) !== JSON.stringify(state.server)) reset();
   else if (state.status === 'failed') resume();
   else if (choice) void currentTrainer()?.remote.reconnect(choice.connection);
 }
@@ -103,7 +111,8 @@ export function changeSettings(change: Partial<Settings>): void {
     settings: { ...settings, ...only(differing.filter((key) => !FIXED_IN_A_RUN.includes(key))) },
     pending: only(differing.filter((key) => FIXED_IN_A_RUN.includes(key))),
   });
-  const isUntouched = steps.length === 0 && !isUnderWay(state) && !state.isReopened;
+  const hasWork = steps.length > 0 || !!state.combee?.notebook.lines.length;
+  const isUntouched = !hasWork && !isUnderWay(state) && !state.isReopened;
   if (isUntouched && differing.some((key) => key !== 'steps')) reset();
 }
 
@@ -127,7 +136,12 @@ async function takeStep(isCurrent: () => boolean): Promise<void> {
     steps: [...steps, trace.metrics],
     traces: [...traces, trace].filter(({ metrics }) => trace.kept.includes(metrics.step)),
   }));
+  showLive();
   void follow();
+  await refreshCombee();
+  // An evaluation can take long, and a step on a server has been paid for.
+  if (trace.round && useRun.getState().server) await save();
+  if (!isCurrent()) return;
   await evaluateIfDue(isCurrent);
   await saveIfDue();
   await keepPace(trace, isCurrent);

@@ -1,11 +1,13 @@
 /** Putting a run into the worker: a new one, a saved one, or this one again after its device has gone. */
 import { proxy, type Remote } from 'comlink';
+import type { Round } from '../../methods/combee/round';
 import { RECIPES } from '../../run/recipes';
 import { messageOf } from '../../trace/refusal';
 import type { OnActivity, OpenedRun, Trainer } from '../worker/trainer.worker';
 import { abandonSaves, adopt, hasUnsavedWork, markUnsaved, newRunId, save, type Slot } from './autosave';
 import { addRuns, comparedRunOf } from './compareStore';
-import { isUnderWay, specOf, useRun, type RunState } from './runStore';
+import { refreshCombee, showLive } from './roundStore';
+import { isUnderWay, specOf, useRun, waitsForPlay, type RunState } from './runStore';
 import { connectionFor, servedIn } from './serverStore';
 import {
   closeTrainer,
@@ -47,6 +49,7 @@ export async function evaluateIfDue(isCurrent: () => boolean): Promise<void> {
   if (!evaluation || !isCurrent()) return;
   useRun.setState(({ evaluations }) => ({ evaluations: [...evaluations, evaluation] }));
   if (evaluation.step > 0) markUnsaved();
+  await refreshCombee();
 }
 
 /** `goOn` takes up the work that a lost device cut short. */
@@ -54,6 +57,7 @@ export async function handleError(error: unknown, goOn?: () => void): Promise<vo
   const isCurrent = currency();
   const health = await currentTrainer()?.remote.health();
   if (!isCurrent()) return;
+  showLive();
   const { losses, traces } = useRun.getState();
   if (health?.fault === 'lost') {
     dropTrainer();
@@ -69,6 +73,7 @@ export async function handleError(error: unknown, goOn?: () => void): Promise<vo
   }
   if (health?.fault || (error as Error).name !== 'Refusal') return crashed(messageOf(error));
   if (health?.isWhole && traces.length > 0) {
+    await refreshCombee();
     await save().catch(() => undefined);
     if (isCurrent()) useRun.setState({ status: 'paused', error: messageOf(error), sweep: undefined });
     return;
@@ -90,7 +95,9 @@ function begin(slot: Slot, next: Next): void {
   shownSlot = slot;
   // The old trace goes too, since its weights do and nothing in it could be measured.
   useView.setState({ trace: undefined, replayAt: undefined, editing: false });
+  showLive();
   const blank = {
+    combee: undefined,
     error: undefined,
     notice: undefined,
     activity: undefined,
@@ -124,6 +131,7 @@ function begin(slot: Slot, next: Next): void {
       (activity) => isCurrent() && useRun.setState({ activity }),
     );
     if (!isCurrent()) return;
+    if (opened.combee) void remote.watchRounds(proxy((round: Round) => isCurrent() && showLive(round)));
     // Play may have been pressed meanwhile, and its steps are next in line.
     useRun.setState((run) => ({
       ...opened,
@@ -133,8 +141,7 @@ function begin(slot: Slot, next: Next): void {
       status: isUnderWay(run) ? run.status : 'paused',
     }));
     showTrace(opened.traces.at(-1)!, true);
-    // A pretrained model takes long to evaluate, so its plan is shown first.
-    if (!useRun.getState().model) await evaluateIfDue(isCurrent);
+    if (!waitsForPlay(useRun.getState())) await evaluateIfDue(isCurrent);
   }, handleError);
 }
 

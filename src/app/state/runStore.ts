@@ -2,6 +2,8 @@
 import { create } from 'zustand';
 import type { MemoryPlan } from '../../engine/memoryPlan';
 import type { BackendChoice } from '../../run/backends';
+import { isAllOnServer } from '../../run/combee/course';
+import type { CombeeState } from '../../run/combee/saved';
 import type { Evaluation } from '../../run/evaluation';
 import { settingsFor, type RecipeName } from '../../run/recipes';
 import type { Settings } from '../../run/settings';
@@ -43,6 +45,8 @@ export interface RunState extends RunSpec {
   /** The kept steps, oldest first, with their whole traces. Step 0 is sampled but not trained on. */
   traces: ShownStep[];
   pins: number[];
+  /** A Combee run's playbook and spending, as they are now. */
+  combee?: CombeeState;
   /** While several seeds are played in a row, and afterwards until the next restart. */
   sweep?: { firstSeed: number; seedsLeft: number };
 }
@@ -63,6 +67,9 @@ export const useRun = create<RunState>(() => ({
 export const isFinished = ({ steps, settings }: RunState): boolean => steps.length >= settings.steps;
 
 export const isUnderWay = ({ status }: RunState): boolean => status === 'playing' || status === 'working';
+
+/** Only Pocket is evaluated unasked. Another model takes minutes, or costs money. */
+export const waitsForPlay = (run: RunState): boolean => !!run.model || isAllOnServer(run);
 
 export const specOf = ({
   recipe,

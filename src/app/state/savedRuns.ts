@@ -110,7 +110,7 @@ export const copyRun = async (run: ShelvedRun): Promise<void> =>
 /** Long enough for the browser to have begun reading it. */
 const LINK_LIFE_MS = 60_000;
 
-function offer(name: string, blob: Blob): void {
+export function offer(name: string, blob: Blob): void {
   const link = Object.assign(document.createElement('a'), {
     href: URL.createObjectURL(blob),
     download: name,

@@ -10,8 +10,12 @@ export interface Place {
   path: string;
 }
 
-export const PAGES = ['Training', 'Credit lab', 'Ask', 'Compare', 'Performance'] as const;
+const PAGES = ['Training', 'Credit lab', 'Experiments', 'Ask', 'Compare', 'Performance'] as const;
 export type Page = (typeof PAGES)[number];
+
+/** A run that learns a playbook has no advantages, so it has its experiments in place of the lab. */
+export const pagesFor = (hasPlaybook: boolean): Page[] =>
+  PAGES.filter((page) => page !== (hasPlaybook ? 'Credit lab' : 'Experiments'));
 
 export interface ViewState {
   page: Page;
@@ -24,7 +28,7 @@ export interface ViewState {
   editing: boolean;
   /** Whether the view moves on to new steps as they arrive. */
   following: boolean;
-  /** While the selected rollout is being replayed: the index of the session that has just spoken. */
+  /** While the selected rollout is being replayed: the index of the session that has just spoken. Of a round, the part. */
   replayAt?: number;
   /** An index into `PACES`. */
   speed: number;

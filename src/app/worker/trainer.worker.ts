@@ -4,6 +4,7 @@ import type { Edit } from '../../agents/replay';
 import type { Backend } from '../../engine/backend';
 import type { MemoryPlan } from '../../engine/memoryPlan';
 import { shapeOf } from '../../engine/lora';
+import type { Round } from '../../methods/combee/round';
 import { Measurement, type Effect } from '../../methods/measure';
 import type { StepReport } from '../../methods/report';
 import { whatIf, type Branch } from '../../methods/whatIf';
@@ -11,11 +12,14 @@ import { loadAdapter } from '../../models/adapter';
 import { blobFile, blobFolder } from '../../models/folder';
 import type { Connection } from '../../models/server';
 import { askAgents, type Answers } from '../../run/ask';
+import { isAllOnServer } from '../../run/combee/course';
+import type { WrittenLine } from '../../run/combee/markdown';
+import type { CombeeState } from '../../run/combee/saved';
 import type { Evaluation } from '../../run/evaluation';
 import { KeptSteps } from '../../run/keptSteps';
 import { listingOf, type RunListing } from '../../run/listing';
 import { checkBaseModel, restoreRun } from '../../run/restore';
-import { Run, type RunSpec } from '../../run/run';
+import { Run, type Curves, type RunSpec } from '../../run/run';
 import { encodeRun, openRunFile, pastStepsOf } from '../../run/runFile';
 import type { Settings } from '../../run/settings';
 import { timeTrial } from '../../run/timeTrial';
@@ -27,6 +31,7 @@ import { oneAtATime } from './oneAtATime';
 import { serverAt } from './server';
 import { shownStepOf, type ShownMetrics, type ShownStep } from './shownStep';
 import type { FolderFiles } from './source';
+import { findingsOf, type Findings, type Study } from './studies';
 import { SPARES, Workbench, type Device, type Fitting } from './workbench';
 
 /** A run as the page first sees it. */
@@ -40,15 +45,19 @@ export interface OpenedRun {
   memory: MemoryPlan;
   /** From a trial, which only a new run on a pretrained model has. */
   stepSeconds?: number;
+  combee?: CombeeState;
 }
 
 export type OnActivity = (activity: string) => void;
+
+const isQuick = ({ agent, spec }: Run): boolean => agent.model.isPocket && !isAllOnServer(spec);
 
 class Trainer {
   private bench!: Workbench;
   private run?: Run;
   private kept?: KeptSteps;
   private measurement?: { step: number; progress: Measurement };
+  private study?: AsyncGenerator<Findings>;
 
   async load(fitting: Fitting): Promise<Device> {
     this.bench = await Workbench.open(fitting);
@@ -62,7 +71,7 @@ class Trainer {
     teacherModel: FolderFiles | undefined,
     tell: OnActivity,
   ): Promise<OpenedRun> {
-    this.close();
+    await this.close();
     const model = await this.bench.modelFor(asked);
     const adapter = imported && (await loadAdapter(blobFolder(imported.name, imported.files), model.config));
     const withAdapter = { ...asked, adapter: adapter && shapeOf(adapter) };
@@ -75,7 +84,7 @@ class Trainer {
       spares: SPARES,
     }));
     this.kept = new KeptSteps(run);
-    if (model.isPocket) return this.opened([await this.show(() => run.preview())]);
+    if (isQuick(run)) return this.opened([await this.show(() => run.preview())]);
 
     tell('Timing one group on this device…');
     let stepSeconds: number | undefined;
@@ -96,7 +105,7 @@ class Trainer {
     teacherModel: FolderFiles | undefined,
     tell: OnActivity,
   ): Promise<OpenedRun> {
-    this.close();
+    await this.close();
     const saved = await openRunFile(blobFile(name, file));
     const asked = { ...saved.spec, settings };
     const model = await this.bench.modelFor(asked);
@@ -115,7 +124,7 @@ class Trainer {
       const report = await decodeTrace(`${name}, trace of step ${each.step}`, each.trace);
       traces.push({ ...shownStepOf(run, report, steps, 0), settings: each.settings });
     }
-    if (traces.length === 0) traces.push(await this.show(() => run.preview(model.isPocket ? undefined : 1)));
+    if (traces.length === 0) traces.push(await this.show(() => run.preview(isQuick(run) ? undefined : 1)));
     return this.opened(traces);
   }
 
@@ -153,6 +162,37 @@ class Trainer {
     return run.evaluationIsDue ? run.evaluate() : undefined;
   }
 
+  /** `listener` hears of each part of a Combee step as it is done. */
+  watchRounds(listener: (round: Round) => void): void {
+    this.run!.combee!.watch = (round) => void listener(round);
+  }
+
+  combeeState(): CombeeState | undefined {
+    return this.run?.combee?.state;
+  }
+
+  editPlaybook(settings: Settings, written: WrittenLine[]): Omit<Curves, 'steps'> {
+    const run = this.run!;
+    run.change(settings);
+    run.editPlaybook(written);
+    return { evaluations: run.curves.evaluations, changes: run.curves.changes };
+  }
+
+  /** It takes the place of any study under way. With none, that just ends. */
+  async beginStudy(settings?: Settings, study?: Study): Promise<void> {
+    await this.study?.return(undefined);
+    this.study = undefined;
+    if (!settings || !study) return;
+    this.run!.change(settings);
+    await this.run!.plan();
+    this.study = findingsOf(study, this.run!, this.bench);
+  }
+
+  /** Undefined once it is over. */
+  async studyMore(): Promise<Findings | undefined> {
+    return (await this.study?.next())?.value;
+  }
+
   ask(question: string, attempt: number): Promise<Answers> {
     return askAgents(this.run!, question, attempt);
   }
@@ -179,7 +219,8 @@ class Trainer {
     return tokenChoices(this.run!, this.kept!, { step, settings }, session, token);
   }
 
-  private close(): void {
+  private async close(): Promise<void> {
+    await this.beginStudy();
     this.kept?.release();
     this.run?.release();
     this.run = this.kept = this.measurement = undefined;
@@ -197,6 +238,7 @@ class Trainer {
       traces,
       pins: this.kept!.toSave.flatMap(({ step, pinned }) => (pinned ? step : [])),
       memory: await run.plan(),
+      combee: run.combee?.state,
     };
   }
 

@@ -40,7 +40,7 @@ export class Workbench {
   private constructor(
     readonly backend: Backend,
     readonly device: Device,
-    private readonly siteAddress: string,
+    readonly siteAddress: string,
     private readonly chosen?: Model,
   ) {}
 

@@ -8,7 +8,7 @@ export interface WrittenLine {
   counts?: Pick<Line, 'helpful' | 'harmful'>;
 }
 
-export const MOST_PLAYBOOK_CHARACTERS = 1_000_000;
+const MOST_BYTES = 2_000_000;
 
 const COUNTS = / ?<!-- helpful (\d{1,9}), harmful (\d{1,9}) -->$/;
 const ITEM = /^\s*(?:[-*+•]|\d{1,9}[.)])(?:\s(.*))?$/s;
@@ -21,10 +21,13 @@ export function playbookMarkdown(lines: readonly Line[]): string {
   return `# Playbook\n\n${items.join('')}`;
 }
 
+export function checkPlaybookSize(place: string, bytes: number): void {
+  if (bytes > MOST_BYTES) throw new Refusal(`${place}: it is past the limit of 2 MB for a playbook.`);
+}
+
 /** Each list item is a line, and so is each paragraph, so that no text is dropped. Headings are left aside. */
 export function readPlaybook(place: string, markdown: string): WrittenLine[] {
-  if (markdown.length > MOST_PLAYBOOK_CHARACTERS)
-    throw new Refusal(`${place}: it is past the limit of a million characters.`);
+  checkPlaybookSize(place, markdown.length);
   if (markdown.includes('\0')) throw new Refusal(`${place}: it is not text. A playbook is a Markdown list.`);
   const blocks: string[][] = [[]];
   for (const row of markdown.split(/\r\n|\r|\n/)) {

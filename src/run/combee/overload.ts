@@ -11,6 +11,14 @@ export const OVERLOAD_SIZES = [1, 8, 40, 100];
 /** Every size divides it. */
 export const OVERLOAD_TASKS = 200;
 
+/** At a batch of 1 the three batchings are the same, so that is run once. */
+export const OVERLOAD_ARMS = OVERLOAD_SIZES.flatMap((batch) =>
+  (batch === 1 ? (['sequential'] as const) : (['naive', 'combee'] as const)).map((batching) => ({
+    batching,
+    batch,
+  })),
+);
+
 export interface OverloadPoint {
   batching: Batching;
   batch: number;
@@ -28,13 +36,14 @@ export interface OverloadPoint {
 
 /** Learns from an empty playbook with the run's model, limits and budget. It yields the tasks done, and leaves the run's playbook alone. */
 export async function* overloadPoint(
-  { agent: own, spec, combee }: Run,
+  { agent: own, spec, combee }: Pick<Run, 'agent' | 'spec' | 'combee'>,
   batching: Batching,
   batch: number,
   tasks = OVERLOAD_TASKS,
 ): AsyncGenerator<number, OverloadPoint> {
   const agent = { ...own, workflow: combee!.workflow };
-  const settings = { ...spec.settings, 'combee.batching': batching };
+  const budget = combee!.ledger.budget;
+  const settings = { ...spec.settings, 'combee.batching': batching, 'combee.tokenBudget': budget };
   const training = new CombeeTraining(agent, { ...spec, settings });
   const steps: CombeeMetrics[] = [];
   let seconds = 0;

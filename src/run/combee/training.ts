@@ -16,6 +16,7 @@ import { trainedSessions, type Group } from '../../trace/records';
 import { Refusal } from '../../trace/refusal';
 import type { RunSpec } from '../spec';
 import type { WrittenLine } from './markdown';
+import type { CombeeState } from './saved';
 
 export interface StepPlan {
   step: number;
@@ -57,6 +58,11 @@ export class CombeeTraining {
   set notebook(notebook: Notebook) {
     this.held = notebook;
     this.agent.workflow = this.workflowUnder(notebook.lines);
+  }
+
+  /** What a run file keeps, and the page shows. */
+  get state(): CombeeState {
+    return { notebook: this.held, spent: this.ledger.spent };
   }
 
   get method(): Omit<CombeeMethod, 'batch'> {

@@ -1,0 +1,24 @@
+import type { ReactNode } from 'react';
+import { runStudy, stopStudy, useStudies } from '../state/playbookStore';
+import { useRun } from '../state/runStore';
+
+interface StudyButtonProps {
+  kind: 'overload' | 'rival';
+  onStart?(): void;
+  children: ReactNode;
+}
+
+export function StudyButton({ kind, onStart, children }: StudyButtonProps): ReactNode {
+  const running = useStudies((studies) => studies.running?.kind);
+  const isOpen = useRun((run) => !!run.combee && run.status !== 'failed');
+  if (running === kind) return <button onClick={stopStudy}>Stop</button>;
+  return (
+    <button
+      className="primary"
+      disabled={!isOpen || !!running}
+      onClick={() => (onStart?.(), void runStudy({ kind }))}
+    >
+      {children}
+    </button>
+  );
+}
