@@ -217,7 +217,7 @@ const TABLE = {
     summary:
       'No weight changes. The model reflects on a batch of attempts and rewrites their playbook. ' +
       'The new one is kept only if it does better on the same tasks.',
-    settings: { steps: 12, 'eval.every': 1 },
+    settings: { steps: 12, 'combee.batch': 9, 'eval.every': 1 },
   },
 } satisfies Record<string, Recipe>;
 
