@@ -4,6 +4,7 @@ import type { Browser } from 'playwright-core';
 import { AppPage } from '../scripts/appPage';
 import { launchChrome } from '../scripts/chrome';
 import { serveSite } from '../scripts/site';
+import { isCombee } from '../src/run/combee/course';
 import { mean, median } from '../src/trace/statistics';
 
 const { values: options } = parseArgs({
@@ -23,7 +24,7 @@ interface Result {
   seconds: number;
   /** From Play until the page shows a held-out success of `GOAL`. Infinite if it never does. */
   goalSeconds: number;
-  /** To measure a group of step 0, when rollouts are at their longest and least alike. */
+  /** To measure a group of step 0, when rollouts are at their longest and least alike. NaN with no credit lab. */
   measureSeconds: number;
   /** Browsers report only tasks of over 50 ms, so 0 means that there was none. */
   longestTaskMs: number;
@@ -35,6 +36,13 @@ async function secondsFor(action: () => Promise<void>): Promise<number> {
   return (performance.now() - started) / 1000;
 }
 
+async function timeMeasuring(app: AppPage): Promise<number> {
+  await app.button('Credit lab').click();
+  const seconds = await secondsFor(() => app.measure());
+  await app.button('Training').click();
+  return seconds;
+}
+
 async function learn(browser: Browser, address: string, seed: number, shuffled: boolean): Promise<Result> {
   const app = await AppPage.open(browser, address);
   await app.page.getByLabel('Recipe').selectOption(options.recipe);
@@ -42,9 +50,7 @@ async function learn(browser: Browser, address: string, seed: number, shuffled: 
   await app.chooseBackend(options.backend === 'webgpu' ? 'WebGPU' : 'Wasm');
   app.page.setDefaultTimeout(0);
   const before = await app.reading('Held-out success');
-  await app.button('Credit lab').click();
-  const measureSeconds = await secondsFor(() => app.measure());
-  await app.button('Training').click();
+  const measureSeconds = isCombee(options) ? NaN : await timeMeasuring(app);
   const tasks = await app.page.evaluateHandle(() => {
     const durations = [0];
     const observer = new PerformanceObserver((list) =>
@@ -82,12 +88,12 @@ async function learn(browser: Browser, address: string, seed: number, shuffled: 
 }
 
 const time = (seconds: number, width: number): string =>
-  (Number.isFinite(seconds) ? `${seconds.toFixed(1)} s` : 'never').padStart(width);
+  (Number.isFinite(seconds) ? `${seconds.toFixed(1)} s` : seconds > 0 ? 'never' : '–').padStart(width);
 
 const site = await serveSite();
 const browser = await launchChrome();
 try {
-  for (const shuffled of options['no-control'] ? [false] : [false, true]) {
+  for (const shuffled of options['no-control'] || isCombee(options) ? [false] : [false, true]) {
     console.log(
       `\n${options.recipe}${shuffled ? ' with rewards shuffled' : ''} on ${options.backend}, Chromium ${browser.version()}`,
     );

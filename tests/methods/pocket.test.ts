@@ -23,7 +23,7 @@ test('it plays every role', async () => {
   for (const [role, skill] of Object.entries(skills)) expect(skill, role).toBeGreaterThan(0.95);
 });
 
-test.each(['pocket-compact', 'pocket-fork', 'pocket-monolith', 'pocket-team'] as const)(
+test.each(['pocket-compact', 'pocket-fork', 'pocket-monolith', 'pocket-team', 'pocket-playbook'] as const)(
   '%s has the files of its blueprint, plays its roles, and is taught in whole words',
   async (name) => {
     for (const [file, json] of Object.entries(POCKETS[name].files))

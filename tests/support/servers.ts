@@ -101,6 +101,15 @@ export function byRule(prompt: string) {
   return `<think>Let me see.</think> ${found.at(-1) ?? 'unknown'}`;
 }
 
+/** Stands in for a model that learns a playbook. It gets "Convert 3." right only once it is told to double. */
+export function standInLearner(prompt: string) {
+  const tip = 'Double the number.';
+  const isTold = prompt.includes(`] ${tip}`);
+  if (/Here are drafts|Lessons from agents/.test(prompt)) return `- ${tip}`;
+  if (prompt.includes('An agent with')) return `Lesson: ${isTold ? 'none' : tip}`;
+  return isTold ? String(2 * Number(/Convert (\d+)/.exec(prompt)?.[1])) : 'I cannot say.';
+}
+
 /** `intercept` may answer a request itself, and then returns true. */
 export async function standInChat(reply: (prompt: string) => string = byRule) {
   const chat = {
