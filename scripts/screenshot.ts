@@ -52,6 +52,18 @@ try {
   await app.page.locator('.moves .action').nth(4).click();
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/multi2.png' });
+
+  await app.page.getByLabel('Recipe').selectOption('combee-gepa');
+  await app.untilReady();
+  await app.button('Play').click();
+  await app.untilPaused();
+  await app.page.getByLabel('Timeline').fill('3');
+  await app.page
+    .getByRole('button', { name: /^Reflection \d+: kept/ })
+    .first()
+    .click();
+  await app.page.mouse.move(0, 0);
+  await app.page.screenshot({ path: 'docs/combee.png' });
 } finally {
   await browser.close();
   await site.close();

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { shapeOf } from '../engine/lora';
 import { loadAdapter } from '../models/adapter';
 import type { Model, Vet } from '../models/model';
-import { isAllOnServer } from '../run/combee/course';
+import { checkHasPlaybook, isAllOnServer } from '../run/combee/course';
 import { readPlaybook } from '../run/combee/markdown';
 import { bestPlan, budgetFor, checkRoomFor, planRun } from '../run/plan';
 import { castFor, servedSettingsFor, settingsFor } from '../run/recipes';
@@ -98,6 +98,7 @@ export async function openRun(
     options.playbook === undefined
       ? undefined
       : readPlaybook(options.playbook, await readInput(options.playbook));
+  if (playbook) checkHasPlaybook({ recipe });
   const given = { ...target.settings, ...flags };
   const overrides = {
     ...(options.adapter !== undefined && LORA),

@@ -89,6 +89,11 @@ export class Engine {
     }
   }
 
+  /** For timings that are to be compared: the later would otherwise find the earlier one's replies ready. */
+  forgetReplies(): void {
+    this.baseReplies.clear();
+  }
+
   fullCopy(): Weights {
     return copyWeights(this.backend, this.config, this.base);
   }

@@ -36,6 +36,10 @@ export class GreedyReplies {
     return keys.map((key) => found.get(key)!);
   }
 
+  clear(): void {
+    this.replies.clear();
+  }
+
   private numberOf(guide?: Guide): number {
     if (guide && !this.guideNumbers.has(guide)) this.guideNumbers.set(guide, ++this.guides);
     return guide ? this.guideNumbers.get(guide)! : 0;

@@ -13,7 +13,7 @@ import type { StepMetrics, StepReport } from '../methods/report';
 import type { Model } from '../models/model';
 import type { ChatServer } from '../models/server';
 import { Refusal } from '../trace/refusal';
-import { isCombee, PLAYBOOK_EDIT } from './combee/course';
+import { checkHasPlaybook, isCombee, PLAYBOOK_EDIT } from './combee/course';
 import type { WrittenLine } from './combee/markdown';
 import { CombeeTraining } from './combee/training';
 import { evaluate, type Evaluation } from './evaluation';
@@ -186,11 +186,10 @@ export class Run {
   /** Goes on with a playbook that a person wrote. The edit is marked on the curves, and this step is due another evaluation. */
   editPlaybook(written: readonly WrittenLine[]): void {
     const { combee, curves, step } = this;
-    if (!combee)
-      throw new Refusal(`${this.spec.recipe} has no playbook. It is for combee-ace and combee-gepa.`);
-    const size = (): string => `${combee.notebook.lines.length} lines`;
+    checkHasPlaybook(this.spec);
+    const size = (): string => `${combee!.notebook.lines.length} lines`;
     const from = size();
-    combee.edit(written, step);
+    combee!.edit(written, step);
     curves.changes.push({ step, key: PLAYBOOK_EDIT, from, to: `${size()}, by hand` });
     curves.evaluations = curves.evaluations.filter((evaluation) => evaluation.step !== step);
   }

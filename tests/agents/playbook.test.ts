@@ -19,7 +19,10 @@ test.each([
 ])('the list in %j', (reply, items) => expect(listIn(reply)).toEqual(items));
 
 test.each([
-  ['helpful [1]\nharmful [12]\nLesson: Check units.', { lesson: 'Check units.', helpful: [1], harmful: [12] }],
+  [
+    'helpful [1]\nharmful [12]\nLesson: Check units.',
+    { lesson: 'Check units.', helpful: [1], harmful: [12] },
+  ],
   ['[12]: helpful\n[1] was harmful\n**Lesson:** none', { lesson: '', helpful: [12], harmful: [1] }],
   ['helpful [1, 12, 99] Lesson:\n\nA.\nMore talk.', { lesson: 'A.', helpful: [1, 12], harmful: [] }],
   ['harmful friend @archive\nLesson: friend @web', { lesson: 'friend @web', helpful: [], harmful: [1] }],
@@ -32,7 +35,23 @@ test('citations are read from a reply, and are no part of its answer', () => {
   expect([withoutCitations(reply), citationsIn(reply, TIPS)]).toEqual(['[1] 2.50', [TIPS[1]]]);
 });
 
-const pieces = ['- ', '1. ', '\n', '\r\n', ' ', '#', '[1]', '[12]', 'Lesson:', 'harmful', 'helpful', 'none', '<!--', '-->', '<!-- helpful 1, harmful 2 -->'];
+const pieces = [
+  '- ',
+  '1. ',
+  '\n',
+  '\r\n',
+  ' ',
+  '#',
+  '[1]',
+  '[12]',
+  'Lesson:',
+  'harmful',
+  'helpful',
+  'none',
+  '<!--',
+  '-->',
+  '<!-- helpful 1, harmful 2 -->',
+];
 const text = fc
   .array(fc.oneof(fc.constantFrom(...pieces), fc.string({ unit: 'grapheme', maxLength: 4 })))
   .map((parts) => parts.join('').replaceAll('\0', ''));
@@ -53,7 +72,12 @@ test('a list in the form that is asked for is read back', () => {
 });
 
 test('any playbook comes back from Markdown with its counts', () => {
-  const line = fc.record({ id: fc.nat(), text: text.map(oneLine).filter(Boolean), helpful: fc.nat(9999), harmful: fc.nat(9999) });
+  const line = fc.record({
+    id: fc.nat(),
+    text: text.map(oneLine).filter(Boolean),
+    helpful: fc.nat(9999),
+    harmful: fc.nat(9999),
+  });
   fc.assert(
     fc.property(fc.array(line), (lines) => {
       expect(readPlaybook('a.md', playbookMarkdown(lines))).toEqual(
@@ -64,8 +88,13 @@ test('any playbook comes back from Markdown with its counts', () => {
 });
 
 test('Markdown as people write it loses no text', () => {
-  const written = '\ufeff# Mine\r\n\r\nBe careful.\r\n\r\n## Sums\r\n1. Round\r\n   last.\r\n  * <b>Never</b> guess\r\n---\r\n-\r\n';
-  expect(readPlaybook('a.md', written).map(({ text }) => text)).toEqual(['Be careful.', 'Round last.', '<b>Never</b> guess']);
+  const written =
+    '\ufeff# Mine\r\n\r\nBe careful.\r\n\r\n## Sums\r\n1. Round\r\n   last.\r\n  * <b>Never</b> guess\r\n---\r\n-\r\n';
+  expect(readPlaybook('a.md', written).map(({ text }) => text)).toEqual([
+    'Be careful.',
+    'Round last.',
+    '<b>Never</b> guess',
+  ]);
 });
 
 test('a file that is no playbook is refused by name', () => {

@@ -33,27 +33,43 @@ describe.each(['combee-ace', 'combee-gepa'])('%s on a server', (recipe) => {
   async function setUp() {
     const folder = scratch();
     const [tasks, run] = [join(folder, 'tasks.jsonl'), join(folder, 'a.run')];
-    const rows = range(200).map((n) => JSON.stringify({ context: `Convert ${n + 1}.`, target: `${2 * n + 2}.0` }));
+    const rows = range(200).map((n) =>
+      JSON.stringify({ context: `Convert ${n + 1}.`, target: `${2 * n + 2}.0` }),
+    );
     writeFileSync(tasks, rows.join('\n'));
     const { chat, address } = await standInChat(standInLearner);
-    const server = ['--server', address, '--server-model', 'm', '--server-timeout', '1', '--server-retries', '1', '--json'];
+    const server = [
+      '--server',
+      address,
+      '--server-model',
+      'm',
+      '--server-timeout',
+      '1',
+      '--server-retries',
+      '1',
+      '--json',
+    ];
     const small = set({ 'combee.batch': 4, 'combee.validationTasks': 4, 'eval.tasks': 5, 'eval.every': 1 });
     const prompts = () => chat.requests.map(({ body }) => body.messages[0].content);
     return {
       chat,
       folder,
       prompts,
-      train: (...flags: string[]) => tessera(['train', recipe, '--tasks', tasks, '--out', run, ...server, ...small, ...flags]),
+      train: (...flags: string[]) =>
+        tessera(['train', recipe, '--tasks', tasks, '--out', run, ...server, ...small, ...flags]),
       resume: (...flags: string[]) => tessera(['train', '--resume', run, '--out', run, ...server, ...flags]),
       /** Answers the first `times` prompts that match. */
       strike(pattern: RegExp, answer: (response: ServerResponse) => unknown, times = Infinity) {
-        chat.intercept = (response) => pattern.test(prompts().at(-1)) && times-- > 0 && (answer(response), true);
+        chat.intercept = (response) =>
+          pattern.test(prompts().at(-1)) && times-- > 0 && (answer(response), true);
       },
     };
   }
   const status = (code: number) => (response: ServerResponse) => response.writeHead(code).end();
-  const saying = (content: string, reason = 'stop') => (response: ServerResponse) =>
-    response.end(JSON.stringify({ choices: [{ message: { content }, finish_reason: reason }] }));
+  const saying =
+    (content: string, reason = 'stop') =>
+    (response: ServerResponse) =>
+      response.end(JSON.stringify({ choices: [{ message: { content }, finish_reason: reason }] }));
   const FAULTS = [
     ['429', status(429)],
     ['500', status(500)],
@@ -72,7 +88,9 @@ describe.each(['combee-ace', 'combee-gepa'])('%s on a server', (recipe) => {
     expect(chat.mostAtOnce).toBe(4);
     // The first request checks the connection.
     expect(playbookIn(lines).spent.calls).toBe(chat.requests.length - 1);
-    const heldOut = prompts().slice(1, 6).map((prompt) => /Convert \d+\./.exec(prompt)![0]);
+    const heldOut = prompts()
+      .slice(1, 6)
+      .map((prompt) => /Convert \d+\./.exec(prompt)![0]);
     const corrected = prompts().filter((prompt) => prompt.includes('The right answer is'));
     expect(corrected).toHaveLength(4);
     for (const question of heldOut) expect(corrected.join()).not.toContain(question);
@@ -86,15 +104,18 @@ describe.each(['combee-ace', 'combee-gepa'])('%s on a server', (recipe) => {
     expect([retried, skipped, textsIn(lines)]).toEqual([{ [kind]: 1 }, {}, ['Double the number.']]);
   });
 
-  test.each(FAULTS)('%s, every time, is skipped and counted, and the playbook is unharmed', async (kind, answer) => {
-    const { folder, strike, train } = await setUp();
-    writeFileSync(join(folder, 'mine.md'), '- Be exact.');
-    strike(MERGE, answer);
-    const lines = jsonLines(await train('--steps', '1', '--playbook', join(folder, 'mine.md')));
-    const { retried, skipped } = playbookIn(lines).spent;
-    expect([retried, skipped, textsIn(lines)]).toEqual([{ [kind]: 1 }, { [kind]: 1 }, ['Be exact.']]);
-    expect(eventsIn(lines, 'step')[0].combee.verdict).toBe('no update');
-  });
+  test.each(FAULTS)(
+    '%s, every time, is skipped and counted, and the playbook is unharmed',
+    async (kind, answer) => {
+      const { folder, strike, train } = await setUp();
+      writeFileSync(join(folder, 'mine.md'), '- Be exact.');
+      strike(MERGE, answer);
+      const lines = jsonLines(await train('--steps', '1', '--playbook', join(folder, 'mine.md')));
+      const { retried, skipped } = playbookIn(lines).spent;
+      expect([retried, skipped, textsIn(lines)]).toEqual([{ [kind]: 1 }, { [kind]: 1 }, ['Be exact.']]);
+      expect(eventsIn(lines, 'step')[0].combee.verdict).toBe('no update');
+    },
+  );
 
   test('a failed rollout is unscored, and is not reflected on', async () => {
     const { prompts, strike, train, resume } = await setUp();
@@ -102,13 +123,24 @@ describe.each(['combee-ace', 'combee-gepa'])('%s on a server', (recipe) => {
     const before = prompts().length;
     strike(/Convert/, status(400), 1);
     const [step] = eventsIn(jsonLines(await resume('--steps', '2')), 'step');
-    expect([step.reward, step.combee.spent.skipped]).toEqual([1, { rejected: 1 }]);
-    expect(prompts().slice(before).filter((prompt) => prompt.includes('An agent with'))).toHaveLength(3);
+    expect([step.success, step.unscored, step.combee.spent.skipped]).toEqual([1, 1, { rejected: 1 }]);
+    expect(
+      prompts()
+        .slice(before)
+        .filter((prompt) => prompt.includes('An agent with')),
+    ).toHaveLength(3);
   });
 
   test('an update that would outgrow the context is reported, and none of it is applied', async () => {
     const { strike, train } = await setUp();
-    strike(MERGE, saying(range(600).map((n) => `- Here is one more piece of advice, number ${n}.`).join('\n')));
+    strike(
+      MERGE,
+      saying(
+        range(600)
+          .map((n) => `- Here is one more piece of advice, number ${n}.`)
+          .join('\n'),
+      ),
+    );
     const lines = jsonLines(await train('--steps', '1'));
     expect([eventsIn(lines, 'step')[0].combee.verdict, textsIn(lines)]).toEqual(['too large', []]);
   });

@@ -37,23 +37,39 @@ describe.each(['combee-ace', 'combee-gepa'] as const)('%s', (recipe) => {
     const run = await startRun(backend(), recipe, { 'combee.batch': 4, 'combee.validationTasks': 8 });
     const kept = new KeptSteps(run);
     const report = await kept.record(() => run.train(true));
-    const saved = await openRunFile(fileOf('a.run', Buffer.concat(await encodeRun(run, 'pocket', kept.toSave))));
-    expect(await decodeTrace('', (await pastStepsOf(saved))[0].trace)).toEqual(JSON.parse(JSON.stringify(report)));
+    const saved = await openRunFile(
+      fileOf('a.run', Buffer.concat(await encodeRun(run, 'pocket', kept.toSave))),
+    );
+    expect(await decodeTrace('', (await pastStepsOf(saved))[0].trace)).toEqual(
+      JSON.parse(JSON.stringify(report)),
+    );
     const resumed = await restoreRun(run.agent.engine, run.agent.model, saved);
     expect((await trained(resumed, 4)).combee!.state).toEqual((await trained(run, 4)).combee!.state);
   });
 
   test("a pretrained model's prompts are in full words, and whatever it writes is counted", async () => {
-    const settings = { 'combee.batch': 2, 'rollout.maxTurns': 1, 'rollout.maxTokens': 4, 'combee.replyTokens': 4 };
+    const settings = {
+      'combee.batch': 2,
+      'rollout.maxTurns': 1,
+      'rollout.maxTokens': 4,
+      'combee.replyTokens': 4,
+    };
     const { round, metrics } = await (await startRun(backend(), recipe, settings, chatModel())).train();
     expect(round!.reflections).toHaveLength(2);
     for (const { prompt } of round!.reflections) expect(prompt).toContain('An agent with this playbook');
-    expect(metrics.combee).toMatchObject({ verdict: 'no update', lines: 0, spent: { skipped: { 'cut off': 2 } } });
+    expect(metrics.combee).toMatchObject({
+      verdict: 'no update',
+      lines: 0,
+      spent: { skipped: { 'cut off': 2 } },
+    });
   });
 });
 
 test('the same Pocket writes other tips for another secret, each traced to rollouts that taught it', async () => {
-  const [first, second] = [await startRun(backend(), 'combee-ace', { seed: 11 }), await startRun(backend(), 'combee-ace', { seed: 12 })];
+  const [first, second] = [
+    await startRun(backend(), 'combee-ace', { seed: 11 }),
+    await startRun(backend(), 'combee-ace', { seed: 12 }),
+  ];
   const { round } = await first.train();
   expect(textsOf(first).length).toBeGreaterThan(1);
   for (const { text, origin } of first.combee!.notebook.lines) {
@@ -74,7 +90,11 @@ test.each([
 });
 
 test('a prompt that does not fit is skipped and counted, and the overload experiment says so', async () => {
-  const run = await startRun(backend(), 'combee-ace', { 'combee.context': 160, 'combee.replyTokens': 40, 'eval.tasks': 8 });
+  const run = await startRun(backend(), 'combee-ace', {
+    'combee.context': 224,
+    'combee.replyTokens': 40,
+    'eval.tasks': 8,
+  });
   async function point(batching: 'naive' | 'combee') {
     const learning = overloadPoint(run, batching, 100, 100);
     await learning.next();
@@ -83,6 +103,17 @@ test('a prompt that does not fit is skipped and counted, and the overload experi
   expect(await point('naive')).toMatchObject({ lines: 0, tooLong: 1 });
   expect(await point('combee')).toMatchObject({ lines: expect.toSatisfy((lines) => lines >= 5), tooLong: 0 });
   expect(textsOf(run)).toEqual([]);
+});
+
+test("an arm of the overload experiment gets no help from an earlier one's work", async () => {
+  const run = await startRun(backend(), 'combee-ace', {});
+  const { meter } = run.agent.engine;
+  async function computed() {
+    const before = meter.tallies.sample.computed;
+    await overloadPoint(run, 'naive', 8).next();
+    return meter.tallies.sample.computed - before;
+  }
+  expect(await computed()).toBe(await computed());
 });
 
 test('a line that was learnt is worth something, and one that says nothing is not', async () => {
@@ -104,7 +135,9 @@ test('an edit or a context that would not hold the playbook is refused, and chan
   expect([run.combee!.state, run.curves.changes]).toEqual([state, []]);
 
   run.editPlaybook(many.slice(0, 12));
-  expect(() => run.change({ ...settings, 'combee.context': 128, 'combee.replyTokens': 16 })).toThrow('over half');
+  expect(() => run.change({ ...settings, 'combee.context': 128, 'combee.replyTokens': 16 })).toThrow(
+    'over half',
+  );
   expect(run.spec.settings).toEqual(settings);
 });
 

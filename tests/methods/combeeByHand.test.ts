@@ -27,7 +27,9 @@ describe('the augmented shuffle', () => {
     fc.assert(
       fc.property(n, p, fc.nat(), (count, copies, seed) => {
         const groups = shuffledGroups(range(count), copies, new Random([seed]));
-        expect(groups.flat().sort((a, b) => a - b)).toEqual(range(count).flatMap((item) => range(copies).fill(item)));
+        expect(groups.flat().sort((a, b) => a - b)).toEqual(
+          range(count).flatMap((item) => range(copies).fill(item)),
+        );
         expect(groups).toHaveLength(Math.floor(Math.sqrt(count)));
         expect(groups[0].length - groups.at(-1)!.length).toBeOneOf([0, 1]);
       }),
@@ -44,24 +46,36 @@ describe('the augmented shuffle', () => {
 describe('the controller', () => {
   /** Iterations whose epochs take scale · b^−alpha, each off by its own factor. */
   const timings = (scale: number, alpha: number, noise = [1, 1, 1, 1]) =>
-    [4, 8, 16, 32].map((batch, at) => ({ batch, seconds: (noise[at] * scale * batch ** (1 - alpha)) / EPOCH_TASKS }));
+    [4, 8, 16, 32].map((batch, at) => ({
+      batch,
+      seconds: (noise[at] * scale * batch ** (1 - alpha)) / EPOCH_TASKS,
+    }));
   const noise = fc.array(fc.double({ min: 0.95, max: 1.05, noNaN: true }), { minLength: 4, maxLength: 4 });
 
   test('chooses the size at which the slope has fallen to 1.6% of its steepest', () => {
     // 4 · (1 / 0.016)^(1 / 2) = 31.6, and 4 · (1 / 0.016)^(1 / 1.5) = 63.0.
-    expect(chooseBatch(timings(600, 1), 200)).toEqual({ scale: expect.closeTo(600), alpha: expect.closeTo(1), batch: 32 });
+    expect(chooseBatch(timings(600, 1), 200)).toEqual({
+      scale: expect.closeTo(600),
+      alpha: expect.closeTo(1),
+      batch: 32,
+    });
     expect(chooseBatch(timings(600, 0.5), 200).batch).toBe(63);
     expect(chooseBatch(timings(600, 0.5), 50).batch).toBe(50);
   });
 
   test('recovers a power law from timings that are each up to 5% off', () => {
     fc.assert(
-      fc.property(fc.integer({ min: 1, max: 5000 }), fc.double({ min: 0.3, max: 1, noNaN: true }), noise, (scale, alpha, off) => {
-        const found = chooseBatch(timings(scale, alpha, off), 200);
-        expect(Math.abs(found.alpha - alpha)).toBeLessThan(0.06);
-        expect(Math.abs(found.scale / scale - 1)).toBeLessThan(0.16);
-        expect(Math.abs(found.batch / (4 * 62.5 ** (1 / (1 + alpha))) - 1)).toBeLessThan(0.17);
-      }),
+      fc.property(
+        fc.integer({ min: 1, max: 5000 }),
+        fc.double({ min: 0.3, max: 1, noNaN: true }),
+        noise,
+        (scale, alpha, off) => {
+          const found = chooseBatch(timings(scale, alpha, off), 200);
+          expect(Math.abs(found.alpha - alpha)).toBeLessThan(0.06);
+          expect(Math.abs(found.scale / scale - 1)).toBeLessThan(0.16);
+          expect(Math.abs(found.batch / (4 * 62.5 ** (1 / (1 + alpha))) - 1)).toBeLessThan(0.17);
+        },
+      ),
     );
   });
 
@@ -122,7 +136,7 @@ describe('ACE', () => {
     expect(before).toEqual(holding('Check the units.', 'Guess'));
   });
 
-  test("retires a harmful line, and never gives its id to another", async () => {
+  test('retires a harmful line, and never gives its id to another', async () => {
     const insights = [tagging([1], [2]), tagging([], [1, 2])];
     const { notebook } = await applied(holding('a', 'b'), { update: [], insights }, 2);
     expect(textsOf(notebook)).toEqual(['a']);
@@ -139,7 +153,13 @@ describe('ACE', () => {
 });
 
 describe('GEPA', () => {
-  const candidate = (id: number, scores: (number | null)[]): Candidate => ({ id, step: id, lines: [], standing: 'kept', scores });
+  const candidate = (id: number, scores: (number | null)[]): Candidate => ({
+    id,
+    step: id,
+    lines: [],
+    standing: 'kept',
+    scores,
+  });
   const pool = [candidate(0, [1, 0, 0, 0]), candidate(1, [1, 1, 1, 0]), candidate(2, [0, 0, 0, 1])];
 
   test('draws a parent by the tasks that it wins, and never one that is dominated', () => {
@@ -160,7 +180,11 @@ describe('GEPA', () => {
     for (const best of ['a', 'b']) {
       const onValidation: Harvest['onValidation'] = async ([{ text }]) => [Number(text === best), 1];
       const { notebook } = await gepa.apply(before, harvest(before, { ...parts, onValidation }));
-      expect(notebook.candidates[1]).toMatchObject({ parent: 0, standing: 'kept', trial: { parent: 0.5, child: 1 } });
+      expect(notebook.candidates[1]).toMatchObject({
+        parent: 0,
+        standing: 'kept',
+        trial: { parent: 0.5, child: 1 },
+      });
       expect(textsOf(notebook)).toEqual([best]);
     }
   });
@@ -169,13 +193,19 @@ describe('GEPA', () => {
     const before = holding('a');
     const parts = { update: ['b'], rewards: [1, null, 0], onBatch: async () => [1, 1, null] };
     const { notebook, verdict } = await gepa.apply(before, harvest(before, parts));
-    expect([verdict, textsOf(notebook), notebook.candidates[1].standing]).toEqual(['no better', ['a'], 'rejected']);
+    expect([verdict, textsOf(notebook), notebook.candidates[1].standing]).toEqual([
+      'no better',
+      ['a'],
+      'rejected',
+    ]);
   });
 
   test('goes on from an edit by hand alone', () => {
     const edited = gepa.adopt({ ...emptyNotebook(), candidates: pool }, holding('mine').lines, 5);
     expect(textsOf(edited)).toEqual(['mine']);
-    expect(range(20).map((seed) => gepa.start(edited, new Random([seed])).candidate)).toEqual(range(20).fill(3));
+    expect(range(20).map((seed) => gepa.start(edited, new Random([seed])).candidate)).toEqual(
+      range(20).fill(3),
+    );
   });
 });
 
@@ -185,12 +215,24 @@ test("each reflection's fate says where its lesson stopped", () => {
   const round: Round = {
     before: holding('old').lines,
     reflections: [
-      ...lessons.map((lesson, rollout) => ({ ...call, rollout, value: { lesson, helpful: [], harmful: [] } })),
+      ...lessons.map((lesson, rollout) => ({
+        ...call,
+        rollout,
+        value: { lesson, helpful: [], harmful: [] },
+      })),
       { ...call, rollout: 6, fault: 'empty' },
     ],
     proposals: [['added', 'refused'], ['drafted']].map((value) => ({ ...call, value, members: [] })),
     merge: { ...call, value: ['added', 'refused'] },
     after: holding('old', 'added').lines,
   };
-  expect(round.reflections.map((reflection) => fateOf(round, reflection))).toEqual(['known', 'kept', 'not applied', 'lost in merge', 'lost in reduce', 'no lesson', 'skipped']);
+  expect(round.reflections.map((reflection) => fateOf(round, reflection))).toEqual([
+    'known',
+    'kept',
+    'not applied',
+    'lost in merge',
+    'lost in reduce',
+    'no lesson',
+    'skipped',
+  ]);
 });

@@ -1,9 +1,10 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { ChatServer } from '../../src/models/server';
-import { expectRefusal, jsonLines, tessera } from '../support/cli';
+import { range } from '../../src/trace/statistics';
+import { expectRefusal, jsonLines, set, tessera } from '../support/cli';
 import { scratch } from '../support/fixtures';
 import { serve } from '../support/servers';
 import { python } from './python';
@@ -24,8 +25,9 @@ function llamaServer() {
   return path;
 }
 
-test('a real llama-server plays the frozen roles and the judge while the planner trains', async () => {
-  const [gguf, run, to] = [join(scratch(), 'model.gguf'), join(scratch(), 'a.run'), scratch()];
+/** Starts it on loopback with the smallest model, and returns its address. */
+async function startServer() {
+  const gguf = join(scratch(), 'model.gguf');
   python('make_gguf.py', [await smallestFolder(), gguf]);
   const { address: origin, close } = await serve(() => undefined);
   close();
@@ -44,8 +46,11 @@ test('a real llama-server plays the frozen roles and the judge while the planner
       ),
     { timeout: 120_000, interval: 500 },
   );
+  return `${origin}/v1`;
+}
 
-  const address = `${origin}/v1`;
+test('a real llama-server plays the frozen roles and the judge while the planner trains', async () => {
+  const [address, run, to] = [await startServer(), join(scratch(), 'a.run'), scratch()];
   const ask = new ChatServer({ address, model: 'smol', key: KEY, maxTokens: 16 }).batch();
   expect((await ask('What is the capital of France?')).text).toContain('Paris');
 
@@ -82,3 +87,34 @@ test('a real llama-server plays the frozen roles and the judge while the planner
   for (const { trained, ids, turns } of sessions)
     expect([ids.length > 0, turns[0].text.length > 0]).toEqual([trained, true]);
 });
+
+test.each(['combee-ace', 'combee-gepa'])(
+  '%s runs on a real llama-server, which counts its tokens',
+  async (recipe) => {
+    const [address, tasks] = [await startServer(), join(scratch(), 'tasks.jsonl')];
+    const rows = range(30).map((n) => ({
+      question: `What is ${n} + 7? Reply with the number alone.`,
+      answer: n + 7,
+    }));
+    writeFileSync(tasks, JSON.stringify(rows));
+    const small = set({
+      'combee.batch': 4,
+      'combee.validationTasks': 4,
+      'combee.context': 2048,
+      'combee.replyTokens': 96,
+      'eval.tasks': 4,
+    });
+    const server = ['--server', address, '--server-model', 'smol', '--server-tokens', '16'];
+    const lines = jsonLines(
+      await tessera(['train', recipe, '--steps', '2', '--tasks', tasks, ...small, ...server, '--json'], {
+        TESSERA_SERVER_KEY: KEY,
+      }),
+    );
+    const steps = lines.filter(({ event }) => event === 'step');
+    expect(steps.map(({ unscored }) => unscored)).toEqual([0, 0]);
+    // Each task is answered and reflected on.
+    for (const { combee } of steps) expect(combee.spent.calls).toBeGreaterThanOrEqual(8);
+    const { calls, serverTokens } = lines.at(-1).spent;
+    expect(serverTokens / calls).toBeGreaterThan(30);
+  },
+);

@@ -5,6 +5,7 @@ import type { Candidate } from '../../methods/combee/playbook';
 import { percent } from '../format';
 import { focusOn, useFocus } from '../state/roundStore';
 import { useRun } from '../state/runStore';
+import { useView } from '../state/viewStore';
 
 const NO_CANDIDATES: Candidate[] = [];
 /** A candidate with no score of its own hangs this far below its parent. */
@@ -13,6 +14,7 @@ const DROP = 0.22;
 /** GEPA's candidates, by step and validation score, each joined to its parent. */
 export function Ancestry(): ReactNode {
   const candidates = useRun((run) => run.combee?.notebook.candidates ?? NO_CANDIDATES);
+  const shownStep = useView((view) => view.trace?.metrics.step ?? Infinity);
   const focus = useFocus();
   const wins = winsOf(candidates);
   const best = candidates.length ? bestOf(candidates) : undefined;
@@ -63,7 +65,7 @@ export function Ancestry(): ReactNode {
           {candidates.map((candidate) => (
             <button
               key={candidate.id}
-              className={classOf(candidate)}
+              className={`${classOf(candidate)} ${candidate.step > shownStep ? 'later' : ''}`}
               style={{ left: `${100 * xOf(candidate)}%`, top: `${100 * yOf(candidate)}%` }}
               aria-label={`Candidate ${candidate.id}, ${candidate.standing}`}
               aria-pressed={focus.kind === 'candidate' && focus.id === candidate.id}

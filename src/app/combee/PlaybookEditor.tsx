@@ -28,7 +28,7 @@ export function PlaybookEditor({ lines, onClose }: { lines: Line[]; onClose(): v
     <Dialog title="Edit the playbook" className="playbook-editor" onClose={onClose}>
       <p className="note">
         Each item of this Markdown list is a line, and one that you leave as it is keeps its counts. Pocket
-        reads only lines such as <code>mentor @wiki</code>.
+        reads only lines such as <code>mentor @archive</code>.
       </p>
       <textarea
         aria-label="Playbook, as Markdown"

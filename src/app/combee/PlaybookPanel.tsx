@@ -20,7 +20,7 @@ function Actions({ lines, isLatest }: { lines: Line[]; isLatest: boolean }): Rea
   const isLocked = !isPaused || !isLatest;
   const why = isLocked ? 'Pause the run, and show its latest step' : undefined;
   return (
-    <div className="measure-controls">
+    <div className="playbook-actions">
       <button
         className="small"
         disabled={!isMeasuring && (isLocked || lines.length === 0)}
@@ -86,7 +86,7 @@ export function PlaybookPanel(): ReactNode {
       <Failure message={failure?.kind === 'worth' ? failure.message : undefined} />
       {lines.length + gone.length === 0 ? (
         <p className="invitation note">
-          It is empty. Press play to have the model write it, or Edit to begin it yourself.
+          It is empty. The model writes it as the run plays, or you can begin it under Edit.
         </p>
       ) : (
         <div className="scroll">
@@ -96,7 +96,9 @@ export function PlaybookPanel(): ReactNode {
                 <th colSpan={2}>Line</th>
                 {keepsCounts && <th>Helpful</th>}
                 {keepsCounts && <th>Harmful</th>}
-                {shownWorth && <th title="Points of held-out success that are lost without it">Worth</th>}
+                {shownWorth && (
+                  <th title="Points of held-out success that are lost without it">Worth, points</th>
+                )}
               </tr>
             </thead>
             <tbody>

@@ -12,7 +12,7 @@ export function Spending(): ReactNode {
   const [retried, skipped] = [spent.retried, spent.skipped].map(causesInWords);
   return (
     <p className="note" data-testid="spending">
-      So far: <b>{whole(spent.calls)}</b> calls and <b>{whole(spent.tokens)}</b> tokens.
+      With evaluations: <b>{whole(spent.calls)}</b> calls and <b>{whole(spent.tokens)}</b> tokens.
       {budget ? ` The server has had ${whole(spent.serverTokens)} of its ${whole(budget)}.` : ''}
       {retried && ` Retried: ${retried}.`}
       {skipped && ` Skipped: ${skipped}.`}

@@ -2,10 +2,16 @@
 import { SCRIBE_ROLES } from '../../agents/playbook/scribe';
 import { nextBatch, type Choice, type Timing } from '../../methods/combee/controller';
 import type { StepMetrics } from '../../methods/report';
+import { Refusal } from '../../trace/refusal';
 import type { Settings } from '../settings';
 import type { RunSpec } from '../spec';
 
 export const isCombee = ({ recipe }: { recipe: string }): boolean => recipe.startsWith('combee-');
+
+export function checkHasPlaybook({ recipe }: { recipe: string }): void {
+  if (!isCombee({ recipe }))
+    throw new Refusal(`${recipe} has no playbook. It is for combee-ace and combee-gepa.`);
+}
 
 /** Among a run's changes of setting, an edit by hand has this key. */
 export const PLAYBOOK_EDIT = 'playbook';

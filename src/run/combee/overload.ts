@@ -47,6 +47,7 @@ export async function* overloadPoint(
   const training = new CombeeTraining(agent, { ...spec, settings });
   const steps: CombeeMetrics[] = [];
   let seconds = 0;
+  agent.engine.forgetReplies();
   while (steps.length * batch < tasks) {
     const started = performance.now();
     steps.push((await training.step({ step: steps.length + 1, batch })).metrics.combee!);

@@ -105,6 +105,7 @@ export class CombeeTraining {
   async step({ step, batch, isTrial = false, isPreview }: StepPlan): Promise<StepReport> {
     const method = { ...this.method, batch };
     const before = structuredClone(this.ledger.spent);
+    if (isTrial) this.agent.engine.forgetReplies();
     const started = performance.now();
     const gathered = await gather(method, this.held, step);
     const seconds = (performance.now() - started) / 1000;
