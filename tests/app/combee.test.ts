@@ -122,7 +122,7 @@ test('a server plays every role, and the run pauses at its budget until that is 
   await app.button('Model').click();
   await app.button('On a server').click();
   await page.getByLabel('Address', { exact: true }).fill(address);
-  await page.getByLabel('Model name', { exact: true }).fill('m');
+  await page.getByLabel('Served model', { exact: true }).fill('m');
   await app.button('Connect').click();
   await page.getByText('The server has answered one task').waitFor();
   await app.set({ Steps: 2, 'Batch size n': 4, 'Held-out tasks': 4, 'Token budget': 3000 });
