@@ -1,7 +1,7 @@
 /**
  * How the Pockets that use tools in one context are taught. A demonstrator plays the real workflow, from what its own
  * context holds. It has skills and no strategy: where there is a choice it draws lots, unless a tip at the top of its
- * context says what to do. Tips may be wrong, and no run has any. Nothing here runs during a rollout.
+ * context says what to do. Tips may be wrong. Nothing here runs during a rollout.
  */
 import type { Random } from '../../trace/random';
 import type { Session, Trajectory } from '../../trace/records';
