@@ -63,9 +63,10 @@ function attemptPrompt({ question, memory, answer, success, rightAnswer }: Attem
   };
 }
 
-const LESSON_WANTED =
-  '"Lesson:" and one short sentence that would help with other tasks of this kind, ' +
-  `or "Lesson: ${NOTHING}" if the playbook says it already.`;
+/** A small model takes any way out that it is offered, so an empty playbook offers none. */
+const lessonWanted = (tips: readonly Tip[]): string =>
+  '"Lesson:" and one short sentence that would help with other tasks of this kind' +
+  (tips.length ? `, or "Lesson: ${NOTHING}" if the playbook says it already.` : '.');
 
 /** ACE's reflector tags the lines that the generator cited, and states a lesson. */
 export function reviewPrompt(tips: readonly Tip[], attempt: Attempt, cited: readonly Tip[]): Prompt {
@@ -76,7 +77,7 @@ export function reviewPrompt(tips: readonly Tip[], attempt: Attempt, cited: read
     : 'Write';
   return underPlaybook(tips, {
     terse: `${terse}Used:${terseTips(cited)}\nReview:`,
-    instructed: `${instructed}\n\n${tagging} ${LESSON_WANTED}`,
+    instructed: `${instructed}\n\n${tagging} ${lessonWanted(tips)}`,
     form: [
       ...cited.map(({ id }) => [oneOf(['helpful', 'harmful']), ` [${id}]`, '\n']),
       ['Lesson:', ANY_TEXT],
@@ -89,7 +90,7 @@ export function critiquePrompt(tips: readonly Tip[], attempt: Attempt): Prompt {
   const { terse, instructed } = attemptPrompt(attempt);
   return underPlaybook(tips, {
     terse: `${terse}Critique:`,
-    instructed: `${instructed}\n\nWrite ${LESSON_WANTED} If a line misled the agent, the lesson is to say so.`,
+    instructed: `${instructed}\n\nWrite ${lessonWanted(tips)} If a line misled the agent, the lesson is to say so.`,
     form: ['Lesson:', ANY_TEXT],
   });
 }
@@ -97,7 +98,7 @@ export function critiquePrompt(tips: readonly Tip[], attempt: Attempt): Prompt {
 function fromLessons(tips: readonly Tip[], lessons: readonly string[], task: Prompt): Prompt {
   return underPlaybook(tips, {
     terse: `Lessons:\n${lessons.map((lesson) => ` ${lesson}\n`).join('')}${task.terse}`,
-    instructed: `Lessons from agents that used it:\n${bulleted(lessons)}\n\n${task.instructed}`,
+    instructed: `Lessons from agents that used it:\n${bulleted(lessons.filter((lesson) => lesson !== NOTHING)) || '(no new ones)'}\n\n${task.instructed}`,
     form: LIST_FORM,
   });
 }
