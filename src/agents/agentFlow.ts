@@ -1,4 +1,5 @@
 import type { MemoryEntry } from '../trace/records';
+import { textCallIn } from '../worlds/tools';
 import {
   executorPrompt,
   generatorPrompt,
@@ -36,7 +37,9 @@ export const agentFlow: Workflow = {
 
       const executed = await ask('executor', writers.executor, executorPrompt(tools, plan));
       // Chat models like to mark a command as code.
-      const command = executed.text.replace(/```\w*\n|`/g, '');
+      const command = textCallIn(tools, executed.text)
+        ? executed.text
+        : executed.text.replace(/```\w*\n|`/g, '');
       const entry: MemoryEntry = { ...plan, call: await call(executed, command), writers };
       memory.push(entry);
 

@@ -12,7 +12,7 @@ export const ANY_TEXT = { anyText: true } as const;
 /** Literal text, a sequence, a choice, or free text. Each literal is encoded alone, so it should start a word. */
 export type Form = string | Form[] | { oneOf: Form[] } | typeof ANY_TEXT;
 
-type Signature = Pick<Tool, 'name' | 'parameters' | 'options'>;
+type Signature = Pick<Tool, 'name' | 'parameters' | 'options' | 'takesText'>;
 
 export const oneOf = (forms: readonly Form[]): Form => ({ oneOf: [...forms] });
 
@@ -34,7 +34,7 @@ export function argumentsForm({ parameters, options }: Signature, spaced: boolea
 
 /** `archive friend Ada` */
 export function commandForm(tools: readonly Signature[]): Form {
-  return oneOf(tools.map((tool) => [tool.name, argumentsForm(tool, true)]));
+  return oneOf(tools.map((tool) => [tool.name + (tool.takesText ? ':' : ''), argumentsForm(tool, true)]));
 }
 
 export function answerForm(kind: AnswerKind | undefined, spaced = false): Form {

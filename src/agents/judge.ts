@@ -6,8 +6,9 @@ export const JUDGE = 'judge';
 
 /** As in AgentFlow, a model says whether an answer means the same as the right one. A reply with no verdict is no reward of 0. */
 export async function judged(ask: Ask, task: Task, answer: string): Promise<Reward> {
+  const rightAnswers = (task.answers ?? [task.answer]).map((each) => JSON.stringify(each));
   const { text } = await ask(
-    `Question: ${JSON.stringify(task.question)}\nRight answer: ${JSON.stringify(task.answer)}\n` +
+    `Question: ${JSON.stringify(task.question)}\nRight answer: ${rightAnswers.join(' or ')}\n` +
       `Given answer: ${JSON.stringify(answer)}\n\n` +
       'Does the given answer mean the same as the right one? Reply with one word: "yes" or "no".',
   );

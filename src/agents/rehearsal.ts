@@ -1,8 +1,11 @@
 /** Plays a workflow with no model, to learn how long its contexts can get before any memory is taken for them. */
 import type { Task } from '../trace/records';
+import { Refusal } from '../trace/refusal';
 import { emptyTrajectory, play, type Cast } from './play';
 import { sceneOf, type Agent } from './rollouts';
 import { Voice } from './voice';
+
+const UNREHEARSED_TOKENS = 2048;
 
 class ContextFull extends Error {}
 
@@ -17,6 +20,7 @@ export async function longestSession(
   const filler = agent.model.tokenizer.encodePlain(' Ada').at(-1)!;
   const thought = voice.stoppedReply('').slice(0, -1);
   let longest = 1;
+  let command = '';
   const cast: Cast = {
     async reply({ ids, role }, { maxTokens }) {
       longest = Math.max(longest, ids.length + maxTokens);
@@ -25,22 +29,27 @@ export async function longestSession(
       const reply = [
         ...Array<number>(thinking).fill(filler),
         ...thought,
-        ...voice.reply(agent.workflow.busiestReplies?.[role] ?? ''),
+        ...voice.reply(agent.workflow.busiestReplies?.[role] ?? command),
         ...Array<number>(maxTokens).fill(filler),
       ];
       return { ids: reply.slice(0, maxTokens), stopReason: 'length' };
     },
-    serve: async () => ({ text: ' Ada'.repeat(agent.maxTokens), stopReason: 'length' }),
+    serve: async () => ({ text: command + ' Ada'.repeat(agent.maxTokens), stopReason: 'length' }),
     together: (jobs) => Promise.all(jobs.map((job) => job())),
   };
   for (const task of tasks) {
     const trajectory = emptyTrajectory();
     const scene = sceneOf(agent, voice, task);
+    // Filler alone would never reach a tool that takes text, and so would miss its long results.
+    const taker = scene.tools.find(({ takesText }) => takesText);
+    command = taker ? `${taker.name}:` : '';
     const tools = scene.tools.map((tool) =>
       tool.longestResult ? { ...tool, run: () => tool.longestResult! } : tool,
     );
     await play({ ...scene, tools, servedRoles }, cast, trajectory).catch((error: unknown) => {
-      if (!(error instanceof ContextFull)) throw error;
+      // A user's workflow may choke on filler, and is then given a generous guess.
+      if (error instanceof Refusal) throw error;
+      if (!(error instanceof ContextFull)) longest = Math.max(longest, UNREHEARSED_TOKENS);
     });
   }
   return Math.min(longest, contextLength);

@@ -96,7 +96,7 @@ export function playTakes(agent: Agent, takes: Take[]): Promise<Trajectory[]> {
     try {
       await play(sceneOf(agent, voice, task), castOf(take, order), trajectory);
       const { answer } = trajectory;
-      const reward = world.reward(task, answer);
+      const reward = world.score ? await world.score(task, answer) : world.reward(task, answer);
       // An answer that matches needs no judge, and nor does a question with no known answer.
       const needsJudge = served?.roles.includes(JUDGE) && !reward.success && answer && task.answer;
       trajectory.reward = needsJudge ? await judged(askServer!, task, answer) : reward;

@@ -31,10 +31,11 @@ export function answerIn(text: string): string | undefined {
   return /\banswer:(.*)/is.exec(text)?.[1].trim();
 }
 
-/** From the first tool's name to the end of its line, so that a plan may come before it. */
+/** From the first tool's name to the end of its line or its code fence, so that a plan may come before it. */
 export function commandIn(text: string, names: readonly string[]): string {
   const start = [...text.matchAll(/@?\w+/g)].find(([word]) => names.includes(word))?.index;
-  return start === undefined ? text : text.slice(start).split('\n')[0];
+  if (start === undefined) return text;
+  return /^\w+:\s*```[^]*?(```|$)|^[^\n]*/.exec(text.slice(start))![0];
 }
 
 /** Runs the command in a reply. */

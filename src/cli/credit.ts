@@ -1,26 +1,21 @@
 /** The command `credit`: advantages for groups from any trainer, with no model. */
-import { once } from 'node:events';
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
-import type { Credit, CreditGroup, CreditParameters } from '../credit/estimator';
+import type { CreditGroup } from '../credit/estimator';
 import { ESTIMATORS, type EstimatorName } from '../credit/estimators';
 import { parseJson } from '../models/folder';
-import { creditParameters } from '../run/method';
-import { settingsFor } from '../run/recipes';
-import { parseSetting } from '../run/settings';
 import { Refusal } from '../trace/refusal';
+import { advantagesOf, creditTable } from './creditOutput';
+import { estimatorFrom, type EstimatorOptions } from './estimatorOptions';
 import { readLines } from './lines';
-import { settingsFromFlags } from './target';
+import { OUTPUT_CHARACTERS, write } from './output';
 
-export interface CreditOptions {
-  estimator: string;
-  set?: string[];
+export interface CreditOptions extends EstimatorOptions {
   json?: boolean;
 }
 
 /** Squares of larger numbers would overflow in a standard deviation. */
 const LARGEST = 1e100;
-const OUTPUT_CHARACTERS = 2 ** 16;
 
 const number = z.number().min(-LARGEST).max(LARGEST);
 const absentAsUndefined = <T>(value: T | null | undefined): T | undefined => value ?? undefined;
@@ -67,52 +62,22 @@ function checkNeeds(place: string, { rollouts }: CreditGroup, name: EstimatorNam
 
 async function* readGroups(
   path: string,
-  name: EstimatorName,
+  name?: EstimatorName,
 ): AsyncGenerator<{ place: string; group: CreditGroup }> {
   let isEmpty = true;
   for await (const { place, line } of readLines(path)) {
     const group = parseJson(place, line, groupSchema);
-    checkNeeds(place, group, name);
+    if (name) checkNeeds(place, group, name);
     isEmpty = false;
     yield { place, group };
   }
   if (isEmpty) throw new Refusal(`${path}: it has no groups.`);
 }
 
-function parametersFor(name: EstimatorName, set?: string[]): CreditParameters {
-  const given = settingsFromFlags({ set });
-  const read = (ESTIMATORS[name].parameters ?? []).map((parameter) => `credit.${parameter}`);
-  const unread = Object.keys(given).find((key) => !read.includes(key));
-  if (unread)
-    throw new Refusal(`${name} does not read ${unread}. It reads ${read.join(', ') || 'no settings'}.`);
-  return creditParameters(settingsFor('mosaic-compact', true, given));
-}
-
-function table(place: string, { rollouts }: CreditGroup, credits: (Credit[] | null)[]): string {
-  const rows = rollouts.map(({ reward }, index) => {
-    const cells = credits[index]?.map(
-      ({ advantage, guard }) => advantage.toFixed(4).padStart(8) + (guard ? '*' : ' '),
-    );
-    return `${String(index + 1).padStart(7)} ${String(reward ?? '–').padStart(8)}  ${cells?.join(' ') ?? ' unscored'}`.trimEnd();
-  });
-  const note = credits.flat().some((credit) => credit?.guard) ? ['* a guard set its gain term to 0'] : [];
-  return [place, 'rollout   reward   advantage of each session', ...rows, ...note, ''].join('\n');
-}
-
-function jsonLine({ rollouts }: CreditGroup, credits: (Credit[] | null)[]): string {
-  const advantages = rollouts.map(({ sessions }, rollout) =>
-    sessions.map((_, session) => credits[rollout]?.[session].advantage ?? null),
-  );
-  return JSON.stringify({ advantages });
-}
-
-async function write(text: string): Promise<void> {
-  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
-}
-
-export async function credit(path: string, { estimator, set, json }: CreditOptions): Promise<void> {
-  const name = parseSetting('credit.estimator', estimator)['credit.estimator']!;
-  const parameters = parametersFor(name, set);
+export async function credit(path: string, options: CreditOptions): Promise<void> {
+  const chosen = await estimatorFrom(options);
+  if (!chosen) throw new Refusal('name an estimator with --estimator, or give your own with --plugin.');
+  const { name, estimate } = chosen;
 
   // A file is checked whole first, so that a refusal never follows half of the results. A pipe can be read only once.
   const canReread = path !== '-' && (await stat(path).catch(() => undefined))?.isFile();
@@ -120,8 +85,8 @@ export async function credit(path: string, { estimator, set, json }: CreditOptio
 
   let output = '';
   for await (const { place, group } of readGroups(path, name)) {
-    const credits = ESTIMATORS[name](group, parameters);
-    output += `${json ? jsonLine(group, credits) : table(place, group, credits)}\n`;
+    const credits = estimate(group);
+    output += `${options.json ? JSON.stringify({ advantages: advantagesOf(group, credits) }) : creditTable(place, group, credits)}\n`;
     if (canReread && output.length < OUTPUT_CHARACTERS) continue;
     await write(output);
     output = '';

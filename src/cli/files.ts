@@ -1,13 +1,15 @@
 /** The file system, with its errors turned into refusals that name the file. */
-import { constants } from 'node:fs';
+import { constants, createReadStream } from 'node:fs';
 import { access, open, readdir, realpath, rename, rm, stat, type FileHandle } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import type { ModelFile, ModelFolder } from '../models/folder';
+import { fileOf, type ModelFile, type ModelFolder } from '../models/folder';
 import { Refusal } from '../trace/refusal';
 import { refusalFor } from './fileErrors';
 import { readPieces } from './lines';
 
 const MAX_INPUT_BYTES = 256 * 2 ** 20;
+const tooLarge = (path: string): Refusal =>
+  new Refusal(`${path}: it is larger than the limit of 256 MiB. Split it.`);
 
 export async function onFile<T>(path: string, action: () => Promise<T>): Promise<T> {
   try {
@@ -61,12 +63,40 @@ export function diskFolder(path: string): ModelFolder {
 
 /** The whole of a user's text file, or of standard input for `-`. */
 export async function readInput(path: string): Promise<string> {
-  const tooLarge = new Refusal(`${path}: it is larger than the limit of 256 MiB. Split it.`);
-  if (path !== '-' && (await diskFile(path)).size > MAX_INPUT_BYTES) throw tooLarge;
+  if (path !== '-' && (await diskFile(path)).size > MAX_INPUT_BYTES) throw tooLarge(path);
   let text = '';
   // A pipe has no size to ask for.
-  for await (const piece of readPieces(path)) if ((text += piece).length > MAX_INPUT_BYTES) throw tooLarge;
+  for await (const piece of readPieces(path))
+    if ((text += piece).length > MAX_INPUT_BYTES) throw tooLarge(path);
   return text;
+}
+
+/** As `readInput`, for a file that may not be text. */
+export async function inputFile(path: string): Promise<ModelFile> {
+  if (path !== '-' && (await onFile(path, () => stat(path))).isFile()) return diskFile(path);
+  const pieces: Buffer[] = [];
+  let size = 0;
+  await onFile(path, async () => {
+    for await (const piece of path === '-' ? process.stdin : createReadStream(path)) {
+      if ((size += piece.length) > MAX_INPUT_BYTES) throw tooLarge(path);
+      pieces.push(piece);
+    }
+  });
+  return fileOf(path, Buffer.concat(pieces));
+}
+
+/** A file, or those in and below a folder. Hidden ones and links to folders are passed over. It stops just past `most`. */
+export async function filesAt(path: string, most: number): Promise<ModelFile[]> {
+  if ((await kindOf(path)) !== 'folder') return [await inputFile(path)];
+  const [files, folders]: [ModelFile[], string[]] = [[], [path]];
+  for (const folder of folders)
+    for (const entry of await onFile(folder, () => readdir(folder, { withFileTypes: true }))) {
+      const inner = join(folder, entry.name);
+      if (entry.name.startsWith('.') || files.length > most) continue;
+      if (entry.isDirectory()) folders.push(inner);
+      else if ((await onFile(inner, () => stat(inner))).isFile()) files.push(await diskFile(inner));
+    }
+  return files;
 }
 
 export async function checkWritable(path: string): Promise<void> {

@@ -6,6 +6,8 @@ import { loadAdapter } from '../models/adapter';
 import type { Model, Vet } from '../models/model';
 import { checkHasPlaybook, isAllOnServer } from '../run/combee/course';
 import { readPlaybook } from '../run/combee/markdown';
+import { settingsOfProblem } from '../run/own/problem';
+import { splitReport } from '../run/own/split';
 import { bestPlan, budgetFor, checkRoomFor, planRun } from '../run/plan';
 import { castFor, servedSettingsFor, settingsFor } from '../run/recipes';
 import { checkBaseModel, restoreRun } from '../run/restore';
@@ -14,22 +16,25 @@ import { type SavedRun } from '../run/runFile';
 import { FIXED_IN_A_RUN } from '../run/settings';
 import { naming, Refusal } from '../trace/refusal';
 import { GB } from '../trace/units';
+import { searchOver } from '../worlds/own/corpus';
 import { openBook, openDataSet } from './crafting';
 import { loadEngine, openEngine, type DeviceOptions } from './device';
 import { diskFolder, readInput } from './files';
 import { locateModel, POCKET } from './locate';
-import { readQuestions } from './questionFile';
+import { oneLine } from './output';
+import { checkSameProblem, problemFrom, type ProblemOptions } from './problemOptions';
+import { withProgress } from './progress';
+import { nodeSandbox } from './sandbox';
 import { serverFrom, type ServerOptions } from './serverOptions';
 import { settingsFromFlags, targetOf } from './target';
 import { checkTeacherFlag, withTeacher } from './teacher';
 
-export interface RunOptions extends DeviceOptions, ServerOptions {
+export interface RunOptions extends DeviceOptions, ServerOptions, ProblemOptions {
   seed?: string;
   steps?: string;
   model?: string;
   adapter?: string;
   teacher?: string;
-  tasks?: string;
   recipes?: string;
   data?: string[];
   playbook?: string;
@@ -49,7 +54,8 @@ const HEADROOM_GB = 1;
 const NAMED_TEACHER = { 'team.teacher': 'model' } as const;
 const LORA = { 'train.mode': 'lora' } as const;
 
-function checkResumable(saved: SavedRun, { settings, questions, server, book, data }: RunSpec): void {
+function checkResumable(saved: SavedRun, spec: RunSpec): void {
+  const { settings, server, book, data } = spec;
   if (JSON.stringify(server) !== JSON.stringify(saved.spec.server)) {
     const { model, roles } = saved.spec.server ?? {};
     const cast = roles ? `${model} as its ${roles.join(', ')}` : 'no role on a server';
@@ -60,11 +66,7 @@ function checkResumable(saved: SavedRun, { settings, questions, server, book, da
     throw new Refusal(
       `${saved.path}: it has ${changed} ${saved.spec.settings[changed]}, which cannot change.`,
     );
-  if (JSON.stringify(questions) !== JSON.stringify(saved.spec.questions)) {
-    throw new Refusal(
-      `${saved.path}: it was trained on other tasks than --tasks gives, so none would be safely held out.`,
-    );
-  }
+  checkSameProblem(saved, spec);
   if (!isDeepStrictEqual(book?.recipes, saved.spec.book?.recipes))
     throw new Refusal(`${saved.path}: it was trained on other recipes than --recipes gives.`);
   if (!isDeepStrictEqual(data, saved.spec.data))
@@ -91,7 +93,7 @@ export async function openRun(
   const { recipe, saved, ...target } = await targetOf(name, options.resume);
   if (saved && options.adapter !== undefined)
     throw new Refusal(`${saved.path}: it has weights of its own. --adapter is for starting a new run.`);
-  const questions = options.tasks === undefined ? saved?.spec.questions : await readQuestions(options.tasks);
+  const { problem, reading, notes } = await problemFrom(options, saved?.spec);
   const book = options.recipes === undefined ? saved?.spec.book : await openBook(options.recipes);
   const data = options.data ? await openDataSet(options.data) : saved?.spec.data;
   const playbook =
@@ -101,6 +103,7 @@ export async function openRun(
   if (playbook) checkHasPlaybook({ recipe });
   const given = { ...target.settings, ...flags };
   const overrides = {
+    ...settingsOfProblem(problem),
     ...(options.adapter !== undefined && LORA),
     ...(options.teacher !== undefined && NAMED_TEACHER),
     ...saved?.spec.settings,
@@ -115,13 +118,18 @@ export async function openRun(
   const adapter =
     options.adapter === undefined ? undefined : await loadAdapter(diskFolder(options.adapter), model.config);
   const local = settingsFor(recipe, model.isPocket, overrides);
-  const { server, served } = serverFrom(options, { recipe, settings: local, server: saved?.spec.server });
+  const { server, served } = serverFrom(options, {
+    ...problem,
+    recipe,
+    settings: local,
+    server: saved?.spec.server,
+  });
   const settings = isAllOnServer({ server: served }) ? servedSettingsFor(recipe, overrides) : local;
   let spec: RunSpec = {
     ...saved?.spec,
     recipe,
     settings,
-    questions,
+    ...problem,
     book,
     data,
     server: served,
@@ -138,10 +146,17 @@ export async function openRun(
   if (given['train.memoryGB'] === undefined) spec = await withRoom(model, spec, teacher);
   await naming(modelName, () => planRun(model, spec, 0, teacher));
   await server?.check();
+  const { documents } = problem;
+  if (documents)
+    await withProgress('Indexing documents', 1, (progress) => searchOver(documents, progress.update));
+  if (reading)
+    notes.push(...splitReport(settings.seed, reading.questions, settings['tasks.heldOutShare']).warnings);
+  for (const note of notes) console.error(oneLine(note, Infinity));
 
   const engine = await openEngine(options, model);
   const provisions = {
     server,
+    sandbox: nodeSandbox,
     teacher: teacher && { model: teacher, engine: await loadEngine(engine.backend, teacher) },
   };
   const run = await (saved

@@ -4,15 +4,21 @@ import { POCKETS } from '../methods/pocket/family';
 import { SERVER_DEFAULTS } from '../models/server';
 import { BACKEND_CHOICES } from '../run/backends';
 import { PART_NAMES } from '../run/export/parts';
+import { DRY_TASKS } from '../run/own/dryRun';
 import { RECIPES, settingsFor } from '../run/recipes';
 import { SETTINGS, type SettingKey } from '../run/settings';
 import { READY_TEACHER } from '../run/teacher';
+import { TOOL_NAMES } from '../worlds/own/toolkit';
 import { describeBook } from './crafting';
 import { credit } from './credit';
+import { tryOut } from './dryRun';
 import { exportRun } from './export';
 import { plan } from './plan';
 import { buildPocket } from './pocket';
+import { REWARD_FORMS } from './problemOptions';
+import { describeRollouts } from './rollouts';
 import { score } from './score';
+import { describeTasks } from './tasks';
 import { evaluateRun, train } from './train';
 
 const RECIPE_NAMES = Object.keys(RECIPES).join(', ');
@@ -35,27 +41,8 @@ function computing(command: Command): Command {
     .option('--json', JSON_HELP);
 }
 
-function running(command: Command): Command {
-  return computing(command)
-    .option('--seed <n>', "draws the world's secret, the tasks and every sample")
-    .option('--model <dir|hub-id>', "a Hugging Face folder or Hub name (default: the recipe's Pocket)")
-    .option('--adapter <dir>', "start from a LoRA adapter in PEFT's layout")
-    .option(
-      '--teacher <dir|hub-id>',
-      "for team-opd: a model with the student's tokenizer, in place of stage one",
-    )
-    .option(
-      '--tasks <file>',
-      'your own {"question", "answer"} rows, for grpo or Combee on a pretrained model',
-    )
-    .option('--playbook <file>', 'for Combee: go on from a playbook in Markdown')
-    .option('--recipes <dir|zip>', "for multi2-craft on a pretrained model: Minecraft's recipe files")
-    .option(
-      '--data <file|dir>',
-      "for multi2-craft: JSON Lines in place of the expert's data; may be repeated",
-      repeated,
-    )
-    .option('--set <key=value>', 'change a setting; may be repeated', repeated)
+function serving(command: Command): Command {
+  return command
     .option(
       '--server <address>',
       'an OpenAI-compatible endpoint for frozen roles; its key goes in TESSERA_SERVER_KEY',
@@ -68,8 +55,55 @@ function running(command: Command): Command {
     .option('--server-concurrency <n>', `requests at once (default: ${SERVER_DEFAULTS.concurrency})`)
     .option('--server-timeout <seconds>', `for each request (default: ${SERVER_DEFAULTS.timeoutSeconds})`)
     .option('--server-retries <n>', `for each request (default: ${SERVER_DEFAULTS.retries})`)
-    .option('--server-tokens <n>', `the most in a reply (default: ${SERVER_DEFAULTS.maxTokens})`)
-    .addHelpText('after', settingsHelp());
+    .option('--server-tokens <n>', `the most in a reply (default: ${SERVER_DEFAULTS.maxTokens})`);
+}
+
+function readingTasks(command: Command): Command {
+  return command
+    .option('--question <column>', 'by name or number, in place of the guess; may be repeated', repeated)
+    .option('--answer <column>', 'likewise; any of them is right', repeated)
+    .option('--sheet <name>', 'of a workbook')
+    .option('--no-header', 'the first row is a task')
+    .option('--separator <text>', 'between several accepted answers in one cell')
+    .option('--skip-bad-rows', 'name the rows that cannot be read, and go on without them')
+    .option('--held-out <file>', 'the tasks to hold out, in place of a random share')
+    .option('--reward <kind>', REWARD_FORMS)
+    .option('--plugin <module>', 'your own tools, reward, world, workflow or estimator');
+}
+
+function running(command: Command): Command {
+  computing(command)
+    .option('--seed <n>', "draws the world's secret, the tasks and every sample")
+    .option('--model <dir|hub-id>', "a Hugging Face folder or Hub name (default: the recipe's Pocket)")
+    .option('--adapter <dir>', "start from a LoRA adapter in PEFT's layout")
+    .option(
+      '--teacher <dir|hub-id>',
+      "for team-opd: a model with the student's tokenizer, in place of stage one",
+    )
+    .option('--playbook <file>', 'for Combee: go on from a playbook in Markdown')
+    .option('--recipes <dir|zip>', "for multi2-craft on a pretrained model: Minecraft's recipe files")
+    .option(
+      '--data <file|dir>',
+      "for multi2-craft: JSON Lines in place of the expert's data; may be repeated",
+      repeated,
+    )
+    .option('--set <key=value>', 'change a setting; may be repeated', repeated)
+    .option('--tasks <file>', 'your own, as CSV, TSV, xlsx, JSON, JSON Lines or Parquet')
+    .option('--documents <dir|file>', 'text, Markdown or JSON Lines for the model to search')
+    .option('--tools <list>', `some of ${TOOL_NAMES.join(', ')}`);
+  return serving(readingTasks(command)).addHelpText('after', settingsHelp());
+}
+
+function estimating(command: Command): Command {
+  return command
+    .option('--estimator <name>', ESTIMATOR_NAMES.join(', '))
+    .option('--plugin <module>', 'a module with an estimator of your own')
+    .option(
+      '--set <key=value>',
+      "change one of the estimator's settings, such as credit.rho; may be repeated",
+      repeated,
+    )
+    .option('--json', JSON_HELP);
 }
 
 export function createProgram(): Command {
@@ -105,6 +139,22 @@ export function createProgram(): Command {
     .option('--steps <n>', 'the step to stop at')
     .action(plan);
 
+  serving(readingTasks(program.command('tasks')))
+    .description('show what is understood of a file of tasks, or try a reward on one')
+    .argument('<file>', 'CSV, TSV, xlsx, JSON, JSON Lines or Parquet; - for standard input')
+    .option('--seed <n>', 'draws the split')
+    .option('--set <key=value>', 'change tasks.heldOutShare', repeated)
+    .option('--try <answer>', 'print the reward that this answer would get')
+    .option('--task <n>', 'the task to try it on (default: 1)')
+    .option('--json', JSON_HELP)
+    .action(describeTasks);
+
+  running(program.command('dry-run'))
+    .description('play some tasks without training, and say whether there is anything to learn')
+    .argument('<recipe|file>', 'as for train')
+    .option('--count <n>', `how many tasks (default: ${DRY_TASKS})`)
+    .action(tryOut);
+
   program
     .command('export')
     .description('write what a saved run learnt, in forms that other tools read')
@@ -123,21 +173,22 @@ export function createProgram(): Command {
     .option('--adapter <dir>', "a LoRA adapter in PEFT's layout")
     .action(score);
 
-  program
-    .command('credit')
+  estimating(program.command('credit'))
     .description("print each session's advantage under an estimator")
     .argument(
       '<file>',
       'lines of {"rollouts":[{"reward","sessions":[{"type","gain","state"}]}]}; - for standard input',
     )
-    .requiredOption('--estimator <name>', ESTIMATOR_NAMES.join(', '))
-    .option(
-      '--set <key=value>',
-      "change one of the estimator's settings, such as credit.rho; may be repeated",
-      repeated,
-    )
-    .option('--json', JSON_HELP)
     .action(credit);
+
+  estimating(program.command('rollouts'))
+    .description("give credit in another trainer's logs, and say which estimators they cannot support")
+    .argument(
+      '<files...>',
+      "verl's dumps, TRL's completions or chat messages with rewards, or a folder of them",
+    )
+    .option('--csv', 'print a row for each session')
+    .action(describeRollouts);
 
   program
     .command('recipes')

@@ -20,7 +20,7 @@ const numberIn = (text?: string): number | undefined =>
 /** `spec.server` is a saved run's, which the flags need not repeat. */
 export function serverFrom(
   options: ServerOptions,
-  spec: Pick<RunSpec, 'recipe' | 'settings' | 'server'>,
+  spec: RunSpec,
 ): { served?: RunSpec['server']; server?: ChatServer } {
   const { server: address, serverModel: model = spec.server?.model, serverRoles } = options;
   if (address === undefined) {
@@ -34,8 +34,8 @@ export function serverFrom(
   }
   if (!model)
     throw new Refusal('--server needs --server-model, the name by which the server knows its model.');
-  const frozen = servableRoles(spec).filter((role) => role !== JUDGE);
-  const roles = serverRoles?.split(',').map((role) => role.trim()) ?? spec.server?.roles ?? frozen;
+  const usual = servableRoles(spec).filter((role) => role !== JUDGE || spec.reward?.kind === 'judge');
+  const roles = serverRoles?.split(',').map((role) => role.trim()) ?? spec.server?.roles ?? usual;
   if (roles.length === 0)
     throw new Refusal(`${spec.recipe} has no frozen role. For a judge, give --server-roles judge.`);
   const server = new ChatServer({

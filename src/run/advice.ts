@@ -29,6 +29,9 @@ export function adviceFor(steps: readonly StepMetrics[]): string | undefined {
   if (skipped) {
     return `Step ${skipped.step} was skipped because its loss or gradient was not finite. The weights are unharmed. Lower the learning rate.`;
   }
+  const { unscored = 0, step } = recent.at(-1) ?? {};
+  if (unscored > 0)
+    return `Step ${step} left ${unscored} of its rollouts unscored, and so out of training. A dry run, or the rollout itself, says why.`;
   // A critic needs no contrast within a group.
   if (recent.length < RECENT_STEPS || recent[0].multi2) return undefined;
   const success = mean(recent.map((metrics) => metrics.success));

@@ -2,6 +2,7 @@ import { ESTIMATORS } from '../credit/estimators';
 import { DEFAULT_PARAMETERS } from '../credit/estimator';
 import { AGENT, isAllOnServer, isCombee, usesController } from './combee/course';
 import { isMulti2 } from './multi2/course';
+import { hasTools, isOwn } from './own/problem';
 import { RECIPES } from './recipes';
 import type { SettingKey } from './settings';
 import type { RunSpec } from './spec';
@@ -10,14 +11,14 @@ import type { RunSpec } from './spec';
 const NOT_IN_MULTI2 = /^(credit\.|train\.(method|mode|clipLow|clipHigh|kl)$)/;
 
 function appliesToCombee(key: SettingKey, spec: RunSpec, isPocket: boolean): boolean {
-  const { recipe, settings, server, questions } = spec;
+  const { recipe, settings, server } = spec;
   const isLocal = !server?.roles.includes(AGENT);
   const canThink = !isPocket && !isAllOnServer(spec);
   const isBatched = settings['combee.batching'] !== 'sequential';
   const conditions: Partial<Record<SettingKey, boolean>> = {
     'rollout.temperature': isLocal,
     'rollout.maxTokens': isLocal,
-    'rollout.maxTurns': !questions,
+    'rollout.maxTurns': !isOwn(spec) || hasTools(spec),
     'rollout.constrained': canThink,
     'rollout.thinking': canThink,
     'rollout.thinkingTokens': settings['rollout.thinking'],
@@ -36,6 +37,8 @@ function appliesToCombee(key: SettingKey, spec: RunSpec, isPocket: boolean): boo
 
 /** Whether a run reads a setting at all. The page shows only those that it does. */
 export function appliesTo(key: SettingKey, spec: RunSpec, isPocket = true): boolean {
+  if (key === 'tasks.heldOutShare') return isOwn(spec);
+  if (key.startsWith('tools.')) return key === 'tools.passages' ? !!spec.documents : hasTools(spec);
   if (isCombee(spec)) return appliesToCombee(key, spec, isPocket);
   if (key.startsWith('combee.')) return false;
   const { recipe, settings, adapter } = spec;

@@ -24,7 +24,7 @@ function taskFor({ agent, spec }: Run, text: string): Task {
     const isTerse = agent.model.isPocket && !isAllOnServer(spec);
     if (!(error instanceof Refusal) || isTerse || (RECIPES[spec.recipe].usesTools && !spec.questions))
       throw error;
-    return { id: 'asked', question: text, answer: '' };
+    return { id: 'asked', question: text, answer: '', answers: [''] };
   }
 }
 
@@ -35,7 +35,7 @@ export async function askAgents(run: Run, question: string, attempt: number): Pr
     throw new Refusal(`a question has 1 to ${LONGEST_QUESTION} characters.`);
   const task = taskFor(run, text);
   const { agent } = run;
-  const world = task.answer ? agent.world : { ...agent.world, answerKind: undefined };
+  const world = task.answer ? agent.world : { ...agent.world, answerKind: undefined, score: undefined };
   const rollouts: Trajectory[] = [];
   const { workflow } = run.combee ?? agent;
   for (const player of [{ ...agent, workflow, policy: agent.engine.base, apart: undefined }, agent]) {

@@ -25,7 +25,20 @@ const INCIDENTAL: SettingKey[] = ['seed', 'steps', 'eval.every', 'train.memoryGB
 
 /** A setting that changed reads "0.001, then 0.003 from step 20". */
 function describe({
-  spec: { recipe, settings, questions, server, adapter, teacher, book, data },
+  spec: {
+    recipe,
+    settings,
+    questions,
+    server,
+    adapter,
+    teacher,
+    book,
+    data,
+    reward,
+    tools = [],
+    documents,
+    plugin,
+  },
   model = 'Pocket',
   curves,
 }: ComparedRun): Record<string, string> {
@@ -47,6 +60,9 @@ function describe({
     Recipe: recipe,
     Model: model,
     Tasks: tasks,
+    Reward: reward ? Object.values(reward).join(' ') : 'the default',
+    Tools: [...(documents ? [`search in ${documents.name}`] : []), ...tools].join(', ') || 'the default',
+    'Plug-in': plugin?.name ?? 'none',
     Server: served,
     Start: start,
     Playbook: edits.join(', ') || 'not edited',

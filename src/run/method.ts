@@ -6,6 +6,7 @@ import type { CreditParameters } from '../credit/estimator';
 import { ESTIMATORS } from '../credit/estimators';
 import { overConstant } from '../methods/objective';
 import type { PolicyMethod } from '../methods/policyStep';
+import { estimatorOf } from './plugins/adapters';
 import { RECIPES } from './recipes';
 import type { Settings } from './settings';
 import type { RunSpec } from './spec';
@@ -37,8 +38,12 @@ export function creditParameters(settings: Settings): CreditParameters {
   };
 }
 
-export function methodFor({ recipe, settings }: RunSpec, { agent, optimiser }: Learner): PolicyMethod {
-  const estimator = ESTIMATORS[settings['credit.estimator']];
+export function methodFor(
+  { recipe, settings, plugin }: RunSpec,
+  { agent, optimiser }: Learner,
+): PolicyMethod {
+  const written = plugin?.loaded?.estimator;
+  const estimator = written ? estimatorOf(plugin.name, written) : ESTIMATORS[settings['credit.estimator']];
   const { averaging, isSingleTurn } = RECIPES[recipe];
   return {
     agent,

@@ -6,10 +6,12 @@ import { onEveryProjection, type AdapterShape } from '../engine/lora';
 import { matrixSizes, planMemory, type MemoryPlan } from '../engine/memoryPlan';
 import { storedTypes } from '../engine/weights';
 import type { Model } from '../models/model';
+import type { Task } from '../trace/records';
 import { Refusal } from '../trace/refusal';
 import { range, sum } from '../trace/statistics';
 import { GB, sizeInWords } from '../trace/units';
 import { isCrafting } from '../worlds/crafting/world';
+import type { Question } from '../worlds/questions';
 import { isAllOnServer, isCombee } from './combee/course';
 import { agentSettings } from './method';
 import { hasTwoAdapters, isMulti2 } from './multi2/course';
@@ -38,6 +40,18 @@ export function checkRoomFor(config: DecoderConfig, budgetGB: number): void {
   );
 }
 
+/** Digits and other scripts take more tokens than English letters do. */
+function longestOf(questions: readonly Question[]): Question[] {
+  const sized = questions.map((each) => ({
+    each,
+    size: each.question.length + 3 * each.question.replace(/[a-z ]+/gi, '').length,
+  }));
+  return sized
+    .sort((a, b) => b.size - a.size)
+    .slice(0, REHEARSED_TASKS)
+    .map(({ each }) => each);
+}
+
 /** It may be past the budget, and is then the smallest there is. */
 export async function bestPlan(
   model: Model,
@@ -48,9 +62,8 @@ export async function bestPlan(
   const { config } = model;
   const { settings, questions } = spec;
   const world = worldFor(spec, model);
-  const longestQuestion = questions?.reduce((a, b) => (b.question.length > a.question.length ? b : a));
-  const tasks = longestQuestion
-    ? [world.taskFor(longestQuestion.question)]
+  const tasks: Task[] = questions
+    ? longestOf(questions).map((each) => ({ ...each, id: '', answer: '' }))
     : range(REHEARSED_TASKS).map((index) => world.trainingTask(['rehearsal', index]));
   if (isCrafting(world)) tasks.push(...world.deeperTasks(REHEARSED_TASKS));
   let longest = 1;

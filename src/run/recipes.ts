@@ -18,6 +18,7 @@ import { errands } from '../worlds/errands';
 import { gazette } from '../worlds/gazette';
 import { largest } from '../worlds/largest';
 import { library } from '../worlds/library';
+import { HELD_OUT_SHARE } from '../worlds/questions';
 import type { World } from '../worlds/world';
 import { craftingWorld } from './multi2/course';
 import { MOST_STEPS, nearest, type Settings } from './settings';
@@ -34,7 +35,6 @@ export interface Recipe extends RecipeCast {
   summary: string;
   averaging: Averaging;
   world(seed: number): World;
-  /** If it does not, a file of questions can stand in for its world. */
   usesTools: boolean;
   isSingleTurn?: boolean;
   /** What differs from the defaults, on Pocket and on a pretrained model. */
@@ -291,6 +291,9 @@ const DEFAULTS: Settings = {
   'combee.context': 640,
   'combee.replyTokens': 32,
   'combee.tokenBudget': 0,
+  'tasks.heldOutShare': HELD_OUT_SHARE,
+  'tools.passages': 2,
+  'tools.resultTokens': 256,
   'train.method': 'rl',
   'train.teacherSteps': 30,
   'train.learningRate': 1e-3,

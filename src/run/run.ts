@@ -13,6 +13,7 @@ import type { StepMetrics, StepReport } from '../methods/report';
 import type { Model } from '../models/model';
 import type { ChatServer } from '../models/server';
 import { Refusal } from '../trace/refusal';
+import type { Sandbox } from '../worlds/sandbox/sandbox';
 import { checkHasPlaybook, isCombee, PLAYBOOK_EDIT } from './combee/course';
 import type { WrittenLine } from './combee/markdown';
 import { CombeeTraining } from './combee/training';
@@ -61,6 +62,8 @@ export interface Provisions {
   spares?: number;
   /** The teacher that the spec names, on the same backend. Only training needs it. */
   teacher?: LoadedModel;
+  /** For a reward or a tool that runs code. */
+  sandbox?: Sandbox;
 }
 
 export interface LoadedModel {
@@ -88,9 +91,9 @@ export class Run {
   ) {}
 
   static async start(engine: Engine, model: Model, spec: RunSpec, provisions: Provisions = {}): Promise<Run> {
-    const { server, adapter, spares, teacher } = provisions;
+    const { server, adapter, spares, teacher, sandbox } = provisions;
     const { recipe, settings } = spec;
-    const world = worldFor(spec, model);
+    const world = worldFor(spec, model, sandbox);
     if (spec.server && !server) {
       const { model: name, roles } = spec.server;
       throw new Refusal(

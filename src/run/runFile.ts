@@ -15,6 +15,8 @@ import {
   type WrittenTensors,
 } from '../models/safetensors';
 import { naming, Refusal } from '../trace/refusal';
+import { rewardSchema } from '../worlds/own/rewards';
+import { TOOL_NAMES } from '../worlds/own/toolkit';
 import { isCombee } from './combee/course';
 import { combeeStateSchema, type CombeeState } from './combee/saved';
 import { curvesSchema } from './curveSchemas';
@@ -26,8 +28,10 @@ import { countsOf, countsSchema, hostTensorsOf, type Multi2Counts } from './mult
 import { recipeName, settingsFor } from './recipes';
 import type { Curves, Run, RunSpec } from './run';
 import { checkSettings, type Settings } from './settings';
+import { specOf } from './spec';
 
 const FORMAT = 1;
+const DOCUMENTS = 'documents';
 
 const count = z.int().nonnegative();
 const settingsSchema = z.record(z.string(), z.unknown());
@@ -35,7 +39,19 @@ const namedModel = z.object({ name: z.string(), fingerprint: z.string() });
 const recordSchema = z.object({
   recipe: z.string(),
   settings: settingsSchema,
-  questions: z.array(z.object({ question: z.string(), answers: z.array(z.string()).min(1) })).optional(),
+  questions: z
+    .array(
+      z.object({
+        question: z.string(),
+        answers: z.array(z.string()).min(1),
+        isHeldOut: z.boolean().optional(),
+      }),
+    )
+    .optional(),
+  reward: rewardSchema.optional(),
+  tools: z.array(z.enum(TOOL_NAMES)).optional(),
+  documents: z.object({ name: z.string(), passages: count, fingerprint: z.string() }).optional(),
+  plugin: z.object({ name: z.string(), parts: z.array(z.string()) }).optional(),
   adapter: z
     .record(z.string(), z.object({ rank: z.int().min(1).max(MAX_RANK), scale: z.number() }))
     .optional(),
@@ -104,8 +120,16 @@ export async function encodeRun(run: Run, modelName: string, kept: PastStep[] = 
     past.tensors?.forEach((tensor, name) => tensors.set(`kept/${past.step}/${name}`, tensor));
   if (run.multi2) hostTensorsOf(run.multi2).forEach((tensor, name) => tensors.set(name, tensor));
   for (const { step, trace } of kept) tensors.set(`trace/${step}`, { shape: [trace.length], data: trace });
+  const { documents, plugin } = run.spec;
+  if (documents)
+    tensors.set(DOCUMENTS, {
+      shape: [documents.text.size],
+      data: new Uint8Array(await documents.text.arrayBuffer()),
+    });
   const record: z.infer<typeof recordSchema> = {
     ...run.spec,
+    documents: documents && recordSchema.shape.documents.parse(documents),
+    plugin: plugin && { name: plugin.name, parts: plugin.parts },
     model: { name: modelName, fingerprint: await fingerprint(run.agent.model) },
     device: `${backend.name}: ${backend.description}`,
     curves: run.curves,
@@ -143,11 +167,14 @@ async function readRunFile(file: ModelFile): Promise<SavedRun> {
   )
     throw new Refusal(`${path}: it is damaged: its contents do not match their checksum.`);
 
-  const { recipe, settings, questions, adapter, server, teacher, book, data, kept, ...state } = conform(
-    path,
-    json,
-    recordSchema,
-  );
+  const record = conform(path, json, recordSchema);
+  const { recipe, kept, model, curves, optimiserSteps, teacherOptimiserSteps, multi2, combee } = record;
+  const state = { model, curves, optimiserSteps, teacherOptimiserSteps, multi2, combee };
+  if (record.documents && !tensors.has(DOCUMENTS)) throw new Refusal(`${path}: its documents are missing.`);
+  const documents = record.documents && {
+    ...record.documents,
+    text: new Blob([(await bytesOf(tensors.get(DOCUMENTS)!)) as BlobPart]),
+  };
   const lost = kept.find(({ step }) => !tensors.has(`trace/${step}`));
   if (lost) throw new Refusal(`${path}: the trace of step ${lost.step} is missing.`);
   if (isCombee({ recipe }) && !state.combee) throw new Refusal(`${path}: its playbook is missing.`);
@@ -156,16 +183,7 @@ async function readRunFile(file: ModelFile): Promise<SavedRun> {
     // A setting added since the file was written takes its default.
     const complete = (given: Record<string, unknown>): Settings =>
       settingsFor(name, true, checkSettings(given));
-    const spec = {
-      recipe: name,
-      settings: complete(settings),
-      questions,
-      adapter,
-      server,
-      teacher,
-      book,
-      data,
-    };
+    const spec = specOf({ ...record, recipe: name, settings: complete(record.settings), documents });
     return {
       ...state,
       path,

@@ -5,21 +5,21 @@ import type { AdapterShape } from '../engine/lora';
 import type { DataSet } from '../methods/multi2/dataSet';
 import type { Model } from '../models/model';
 import { Refusal } from '../trace/refusal';
-import { questionWorld, type Question } from '../worlds/questions';
-import { numberMatch, type World } from '../worlds/world';
+import type { Sandbox } from '../worlds/sandbox/sandbox';
+import type { World } from '../worlds/world';
 import { AGENT, COMBEE_ROLES, isAllOnServer, isCombee } from './combee/course';
 import type { Book } from './multi2/bookFiles';
 import { checkedCraftingWorld, checkMulti2, isMulti2 } from './multi2/course';
+import { checkProblem, hasTools, isOwn, ownWorld, problemOf, type Problem } from './own/problem';
+import { workflowOf } from './plugins/adapters';
 import { castFor, RECIPES, type RecipeName } from './recipes';
 import type { Settings } from './settings';
 import { hasOutsideTeacher } from './teacher';
 
 /** With a model and a device, this decides everything that a run does. */
-export interface RunSpec {
+export interface RunSpec extends Problem {
   recipe: RecipeName;
   settings: Settings;
-  /** The user's own, in place of the recipe's world. */
-  questions?: Question[];
   /** That of the imported adapter which the run started from. It takes the place of the LoRA settings. */
   adapter?: AdapterShape;
   /** Its address and key are no part of a run, so opening a run file never calls anyone. */
@@ -32,16 +32,24 @@ export interface RunSpec {
   data?: DataSet;
 }
 
+/** The spec alone, out of anything that has one's fields. */
+export function specOf(from: RunSpec): RunSpec {
+  const { recipe, settings, adapter, server, teacher, book, data } = from;
+  return { recipe, settings, adapter, server, teacher, book, data, ...problemOf(from) };
+}
+
 /** The roles that a server could play: the frozen ones, and a judge. */
-export function servableRoles({ recipe, settings }: Pick<RunSpec, 'recipe' | 'settings'>): string[] {
-  if (isCombee({ recipe })) return [...COMBEE_ROLES, JUDGE];
-  const { roles, trainedRoles } = castFor(recipe, settings).workflow;
+export function servableRoles(spec: RunSpec): string[] {
+  if (isCombee(spec)) return [...COMBEE_ROLES, JUDGE];
+  const { roles, trainedRoles } = workflowFor(spec);
   return [...roles.filter((role) => !trainedRoles.includes(role)), JUDGE];
 }
 
-/** The user's questions come with no tools, so they are answered in one turn. */
-export function workflowFor({ recipe, settings, questions }: RunSpec): Workflow {
-  return questions ? singleTurn : castFor(recipe, settings).workflow;
+/** With no tool to call, the user's tasks are answered in one turn. */
+export function workflowFor(spec: RunSpec): Workflow {
+  const written = spec.plugin?.loaded?.workflow;
+  if (written) return workflowOf(written);
+  return isOwn(spec) && !hasTools(spec) ? singleTurn : castFor(spec.recipe, spec.settings).workflow;
 }
 
 /** As the workflow names them. */
@@ -110,20 +118,14 @@ export function checkManner(spec: RunSpec, { path, isPocket, tokenizer }: Model)
 }
 
 /** Refuses a spec that this model cannot run. It needs no device, so it can come before one is opened. */
-export function worldFor(spec: RunSpec, model: Model): World {
-  const { recipe, settings, questions } = spec;
+export function worldFor(spec: RunSpec, model: Model, sandbox?: Sandbox): World {
+  const { recipe, settings } = spec;
+  checkProblem(spec);
   checkSpec(spec);
   checkManner(spec, model);
   const { pocket } = castFor(recipe, settings);
   if (model.pocket && model.pocket !== pocket)
     throw new Refusal(`${model.path} is ${model.pocket}, and these roles were taught to ${pocket} alone.`);
-  if (isMulti2(spec) && !questions) return checkedCraftingWorld(spec, model.isPocket);
-  if (!questions) return RECIPES[recipe].world(settings.seed);
-  if (RECIPES[recipe].usesTools && !isCombee(spec))
-    throw new Refusal(
-      `${recipe} needs its own world's tools. Use the recipe grpo, combee-ace or combee-gepa.`,
-    );
-  if (model.isPocket && !isAllOnServer(spec))
-    throw new Refusal("Pocket knows only the built-in worlds' wording. Choose a pretrained model.");
-  return questionWorld(settings.seed, questions, isCombee(spec) ? numberMatch : undefined);
+  if (isOwn(spec)) return ownWorld(spec, model, sandbox);
+  return isMulti2(spec) ? checkedCraftingWorld(spec, model.isPocket) : RECIPES[recipe].world(settings.seed);
 }

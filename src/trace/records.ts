@@ -7,6 +7,8 @@ export interface Task {
   question: string;
   /** For rewards and readers. No prompt contains it. */
   answer: string;
+  /** Every answer that is accepted, where there may be several. */
+  answers?: string[];
   /** The kind of task, in a world that has several. A macro average weighs them equally. */
   set?: string;
 }

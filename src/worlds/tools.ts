@@ -8,6 +8,8 @@ export interface Tool {
   options?: Record<string, readonly string[]>;
   /** Whether it takes one or more words, however many parameters it names. */
   takesAnyWords?: boolean;
+  /** Whether it takes the rest of the command as it is written, after a colon. */
+  takesText?: boolean;
   description: string;
   /** For planning memory, when a made-up call would get a much shorter one. */
   longestResult?: string;
@@ -19,8 +21,8 @@ export interface Tool {
 export class BadCall extends Error {}
 
 /** `archive <relation> <person>` */
-export function signatureOf({ name, parameters }: Pick<Tool, 'name' | 'parameters'>): string {
-  return [name, ...parameters.map((parameter) => `<${parameter}>`)].join(' ');
+export function signatureOf({ name, parameters, takesText }: Omit<Tool, 'run'>): string {
+  return [takesText ? `${name}:` : name, ...parameters.map((parameter) => `<${parameter}>`)].join(' ');
 }
 
 /** As a pretrained model is told of them. */
@@ -28,10 +30,25 @@ export function toolList(tools: readonly Omit<Tool, 'run'>[]): string {
   return `Tools:\n${tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join('\n')}`;
 }
 
-/** Runs a command of the form `tool argument argument`. */
+/** What is in a code fence, if the text opens with one. Otherwise its first line. */
+function textArgument(text: string): string[] {
+  const [, fenced, line] = /^\s*(?:```(?:\w*\n)?([^]*?)(?:```|$)|(.*))/.exec(text)!;
+  const argument = (fenced ?? line).trim();
+  return argument ? [argument] : [];
+}
+
+/** The tool that takes text which a command opens with, and that text. */
+export function textCallIn(tools: readonly Tool[], command: string): [Tool, string[]] | undefined {
+  const [opening = '', name] = /^\W*(\w+):?/.exec(command) ?? [];
+  const tool = tools.find((each) => each.takesText && each.name === name);
+  const isQuoted = /^\s*`(?!`)/.test(opening);
+  return tool && [tool, textArgument(command.slice(opening.length).replace(isQuoted ? /`.*/s : /$/, ''))];
+}
+
+/** Runs a command of the form `tool argument argument`, or `tool: any text`. */
 export async function runCommand(tools: readonly Tool[], command: string): Promise<ToolCall> {
-  const [name, ...args] = command.trim().split(/\s+/);
-  const tool = tools.find((each) => each.name === name);
+  const [name, ...words] = command.trim().split(/\s+/);
+  const [tool, args] = textCallIn(tools, command) ?? [tools.find((each) => each.name === name), words];
   const call = { command: command.trim(), tool: tool?.name, arguments: args };
   try {
     if (!tool) throw new BadCall(`there is no tool "${name}"`);

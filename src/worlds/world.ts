@@ -49,6 +49,8 @@ export interface World<T extends Task = Task> {
   environment?(task: T): Environment;
   answerKind?: AnswerKind;
   reward(task: T, answer: string): Reward;
+  /** Takes the place of `reward` in a rollout. It may wait, as for a sandbox, and a throw leaves the rollout unscored. */
+  score?(task: T, answer: string): Promise<Reward>;
   grid?: ChoiceGrid;
   /** The row and column of each choice that a rollout made, by name. */
   choices?(task: T, trajectory: Trajectory): [string, string][];

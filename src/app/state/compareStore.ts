@@ -4,9 +4,9 @@ import { POCKETS } from '../../methods/pocket/family';
 import { blobFile } from '../../models/folder';
 import type { ComparedRun } from '../../run/comparison';
 import { openRunFile } from '../../run/runFile';
-import type { RunSpec } from '../../run/spec';
+import { specOf, type RunSpec } from '../../run/spec';
 import { messageOf } from '../../trace/refusal';
-import { specOf, type RunState } from './runStore';
+import type { RunState } from './runStore';
 
 export interface CompareState {
   runs: ComparedRun[];

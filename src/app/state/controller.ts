@@ -4,14 +4,14 @@ import { isAllOnServer, isCombee } from '../../run/combee/course';
 import { checkedCraftingWorld } from '../../run/multi2/course';
 import { servedSettingsFor, settingsFor, type RecipeName } from '../../run/recipes';
 import { FIXED_IN_A_RUN, type SettingKey, type Settings } from '../../run/settings';
-import { checkSpec } from '../../run/spec';
+import { checkSpec, specOf } from '../../run/spec';
 import { Refusal } from '../../trace/refusal';
 import type { FolderFiles } from '../worker/source';
 import { markUnsaved, save, saveIfDue } from './autosave';
 import { follow, followNewest, keepPace } from './following';
 import { evaluateIfDue, handleError, hasRun, resume, startAfresh } from './lifecycle';
 import { refreshCombee, showLive } from './roundStore';
-import { isFinished, isUnderWay, specOf, useRun, type RunState } from './runStore';
+import { isFinished, isUnderWay, useRun, type RunState } from './runStore';
 import { servedIn, setServer, type ServerChoice } from './serverStore';
 import { currency, currentTrainer, enqueue } from './trainerLink';
 

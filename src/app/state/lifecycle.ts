@@ -2,12 +2,13 @@
 import { proxy, type Remote } from 'comlink';
 import type { Round } from '../../methods/combee/round';
 import { RECIPES } from '../../run/recipes';
+import { specOf } from '../../run/spec';
 import { messageOf } from '../../trace/refusal';
 import type { OnActivity, OpenedRun, Trainer } from '../worker/trainer.worker';
 import { abandonSaves, adopt, hasUnsavedWork, markUnsaved, newRunId, save, type Slot } from './autosave';
 import { addRuns, comparedRunOf } from './compareStore';
 import { refreshCombee, showLive } from './roundStore';
-import { isUnderWay, specOf, useRun, waitsForPlay, type RunState } from './runStore';
+import { isUnderWay, useRun, waitsForPlay, type RunState } from './runStore';
 import { connectionFor, servedIn } from './serverStore';
 import {
   closeTrainer,

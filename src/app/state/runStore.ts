@@ -70,23 +70,3 @@ export const isUnderWay = ({ status }: RunState): boolean => status === 'playing
 
 /** Only Pocket is evaluated unasked. Another model takes minutes, or costs money. */
 export const waitsForPlay = (run: RunState): boolean => !!run.model || isAllOnServer(run);
-
-export const specOf = ({
-  recipe,
-  settings,
-  questions,
-  adapter,
-  server,
-  teacher,
-  book,
-  data,
-}: RunSpec): RunSpec => ({
-  recipe,
-  settings,
-  questions,
-  adapter,
-  server,
-  teacher,
-  book,
-  data,
-});

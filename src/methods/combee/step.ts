@@ -11,7 +11,7 @@ import type { Applied, PromptLearner, Scorer } from './learner';
 import { linesOf, type Line, type Notebook } from './playbook';
 import { sourcesOf, updateOf, type Reflection, type Round } from './round';
 import { shuffledGroups, type Batching } from './shuffle';
-import { freshTasks } from './tasks';
+import { freshTasks } from '../../worlds/freshTasks';
 
 export interface CombeeMethod {
   /** With its workflow as it is under no playbook. */

@@ -9,7 +9,7 @@ import { roundMetrics } from '../../methods/combee/metrics';
 import { emptyNotebook, linesOf, type Line, type Notebook } from '../../methods/combee/playbook';
 import type { Round } from '../../methods/combee/round';
 import { apply, checkSomeScored, fitsContext, gather, type CombeeMethod } from '../../methods/combee/step';
-import { freshTasks } from '../../methods/combee/tasks';
+import { freshTasks } from '../../worlds/freshTasks';
 import { allocationOf, rolloutMetrics, type GroupReport, type StepReport } from '../../methods/report';
 import { Ledger, spentBetween } from '../../models/ledger';
 import { trainedSessions, type Group } from '../../trace/records';

@@ -59,9 +59,11 @@ export const PARTS = {
   trl: {
     label: 'TRL project',
     needsModel: true,
-    lacking: ({ recipe }) =>
-      !RECIPES[recipe].isSingleTurn &&
-      `only a single-turn run can go to TRL, and ${recipe} has several turns`,
+    lacking: ({ recipe, reward, plugin }) =>
+      RECIPES[recipe].isSingleTurn
+        ? !!(reward ?? plugin) &&
+          'the project has only the default reward, and would not train as this run did'
+        : `only a single-turn run can go to TRL, and ${recipe} has several turns`,
     files: async (saved, model) => inFolder('trl', await trlProject(saved, await model())),
   },
   data: {

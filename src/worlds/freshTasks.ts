@@ -1,6 +1,6 @@
-import type { RandomKey } from '../../trace/random';
-import type { Task } from '../../trace/records';
-import type { World } from '../../worlds/world';
+import type { RandomKey } from '../trace/random';
+import type { Task } from '../trace/records';
+import type { World } from './world';
 
 /** A small file of tasks may have no other left. */
 const MOST_DRAWS = 16;

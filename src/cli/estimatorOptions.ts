@@ -1,0 +1,47 @@
+import type { Credit, CreditGroup } from '../credit/estimator';
+import { ESTIMATORS, type EstimatorName } from '../credit/estimators';
+import { creditParameters } from '../run/method';
+import { estimatorOf } from '../run/plugins/adapters';
+import { settingsFor } from '../run/recipes';
+import { parseSetting } from '../run/settings';
+import { Refusal } from '../trace/refusal';
+import { loadPlugin } from './plugin';
+import { settingsFromFlags } from './target';
+
+export interface EstimatorOptions {
+  estimator?: string;
+  plugin?: string;
+  set?: string[];
+}
+
+export interface ChosenEstimator {
+  label: string;
+  /** Absent for a plug-in's. */
+  name?: EstimatorName;
+  estimate(group: CreditGroup): (Credit[] | null)[];
+}
+
+/** Undefined if the flags name none. */
+export async function estimatorFrom({
+  estimator,
+  plugin,
+  set,
+}: EstimatorOptions): Promise<ChosenEstimator | undefined> {
+  if (estimator !== undefined && plugin !== undefined)
+    throw new Refusal('give either --estimator or --plugin, and not both.');
+  if (estimator === undefined) {
+    if (set) throw new Refusal('--set changes one of our estimators, so it needs --estimator.');
+    if (plugin === undefined) return undefined;
+    const { name: label, loaded } = await loadPlugin(plugin);
+    if (!loaded?.estimator) throw new Refusal(`${plugin}: it has no estimator.`);
+    return { label, estimate: estimatorOf(label, loaded.estimator) };
+  }
+  const name = parseSetting('credit.estimator', estimator)['credit.estimator']!;
+  const given = settingsFromFlags({ set });
+  const read = (ESTIMATORS[name].parameters ?? []).map((parameter) => `credit.${parameter}`);
+  const unread = Object.keys(given).find((key) => !read.includes(key));
+  if (unread)
+    throw new Refusal(`${name} does not read ${unread}. It reads ${read.join(', ') || 'no settings'}.`);
+  const parameters = creditParameters(settingsFor('mosaic-compact', true, given));
+  return { label: name, name, estimate: (group) => ESTIMATORS[name](group, parameters) };
+}

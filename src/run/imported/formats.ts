@@ -1,0 +1,202 @@
+/** How each trainer writes a rollout. docs/credit-lab.md names the source that each was read from. */
+import { z } from 'zod';
+import type { CreditSession } from '../../credit/estimator';
+import { BadCell, messagesIn, textIn, transcriptOf, type Message } from '../tables/cells';
+import { plainName, type Table } from '../tables/table';
+import type { LoggedGroup, LoggedRollout } from './rollouts';
+import { rewardColumnsOf } from './trlRewards';
+import { figuresIn, numberIn, type Cells } from './numbers';
+
+/** One row. */
+export interface Entry extends Omit<LoggedGroup, 'rollouts'> {
+  /** With the step, it is the same for the rollouts of one group. */
+  group: string;
+  /** Set where one rollout may take several rows. */
+  rolloutId?: string;
+  rollout: Omit<LoggedRollout, 'place'>;
+}
+
+interface Format {
+  name: string;
+  /** A table is in this format if it has one column of each list. */
+  columns: string[][];
+  /** Whether a group's rows are always next to each other, and all groups are of one size. */
+  isOrdered?: boolean;
+  reader(table: Table, notes: Set<string>): (cells: Cells) => Entry;
+}
+
+/** A session's state is what it has just been shown, as in GiGPO. */
+function sessionsIn(messages: Message[]): CreditSession[] {
+  const sessions: CreditSession[] = [];
+  let shown = '';
+  for (const { role, text } of messages) {
+    if (role === 'assistant') sessions.push({ type: 'normal', state: shown });
+    shown = role === 'assistant' ? '' : `${shown}${text}\n`;
+  }
+  return sessions;
+}
+
+/** Arrow holds a column of mixed types as JSON in text. */
+function conversationIn(value: unknown, role: string): Message[] {
+  const isJson = typeof value === 'string' && /^\s*\[\s*\{\s*"/.test(value);
+  const parts =
+    Array.isArray(value) && value.every((each) => typeof each === 'string') ? `[${value.join()}]` : undefined;
+  try {
+    const found = messagesIn(isJson || parts ? JSON.parse(parts ?? String(value)) : value);
+    if (found) return found;
+  } catch {
+    // Then it only looked like JSON.
+  }
+  return [{ role, text: textIn(value) }];
+}
+
+const answerIn = (value: unknown): string | undefined =>
+  Array.isArray(value)
+    ? value.map(String).join(' or ')
+    : value === null || value === undefined
+      ? undefined
+      : String(value);
+
+/** The newer trainer's key for one output of one rollout of one sample. */
+const VERL_KEY = /^(.+)_(\d+)_\d+$/s;
+
+const verl: Format = {
+  name: 'verl’s rollout dump',
+  columns: [['input'], ['output'], ['score']],
+  reader: (_, notes) => (cells) => {
+    const [prompt, uid] = [textIn(cells.get('input')), textIn(cells.get('uid'))];
+    const [, sample, rolloutId] = VERL_KEY.exec(uid) ?? [];
+    if (!uid)
+      notes.add('It names no groups, so the rollouts of a step that share a prompt are taken for one.');
+    const messages = [{ role: 'assistant', text: textIn(cells.get('output')) }];
+    return {
+      group: sample ?? (uid || prompt),
+      rolloutId,
+      prompt,
+      answer: answerIn(cells.get('gts') ?? cells.get('gts.target')),
+      rollout: {
+        reward: numberIn(cells, 'score'),
+        messages,
+        sessions: [{ type: 'normal', state: prompt }],
+        figures: figuresIn(cells, ['score']),
+      },
+    };
+  },
+};
+
+const trl: Format = {
+  name: 'TRL’s logged completions',
+  columns: [['prompt'], ['completion'], ['advantage']],
+  isOrdered: true,
+  reader(table, notes) {
+    const promptIn = (cells: Cells): string => transcriptOf(conversationIn(cells.get('prompt'), 'user'));
+    const { columns, note } = rewardColumnsOf(table, promptIn);
+    notes.add(note);
+    return (cells) => {
+      const prompt = promptIn(cells);
+      const messages = conversationIn(cells.get('completion'), 'assistant');
+      const sessions = sessionsIn(messages);
+      const parts = columns.flatMap((name) => numberIn(cells, name) ?? []);
+      const advantage = numberIn(cells, 'advantage');
+      const reward = parts.length ? parts.reduce((total, part) => total + part) : null;
+      const logged = advantage === null ? undefined : sessions.map(() => advantage);
+      return {
+        group: prompt,
+        prompt,
+        rollout: { reward, messages, sessions, logged, figures: figuresIn(cells, ['advantage']) },
+      };
+    };
+  },
+};
+
+const REWARDS = ['reward', 'score', 'rewards', 'total_reward'];
+const CONVERSATIONS = ['messages', 'conversation', 'conversations', 'trajectory', 'completion', 'response'];
+const GROUP_IDS = ['group', 'group_id', 'uid', 'task_id', 'prompt_id', 'example_id', 'problem_id'];
+
+const chat: Format = {
+  name: 'Chat messages with rewards',
+  columns: [CONVERSATIONS, REWARDS],
+  reader({ columns }, notes) {
+    const [said, reward, id, asked, answer] = [
+      CONVERSATIONS,
+      REWARDS,
+      GROUP_IDS,
+      ['prompt'],
+      ['answer', 'ground_truth'],
+    ].map((names) => names.flatMap((name) => columns.filter((column) => plainName(column) === name)).at(0));
+    notes.add(
+      id
+        ? `A group is the rollouts of a step with the same ${id}.`
+        : 'It names no groups, so the rollouts of a step that open alike are taken for one.',
+    );
+    return (cells) => {
+      const all = conversationIn(cells.get(said!), 'assistant');
+      const first = all.findIndex(({ role }) => role === 'assistant');
+      if (first < 0) throw new BadCell('it has no message from the assistant');
+      const prompt = transcriptOf(
+        first === 0 && asked ? conversationIn(cells.get(asked), 'user') : all.slice(0, first),
+      );
+      if (!prompt)
+        throw new BadCell(`it has no prompt: ${said} must be a list of messages that opens with one`);
+      const messages = all.slice(first);
+      if (messages.some(({ role }) => role !== 'assistant'))
+        notes.add('Each of the assistant’s turns is a session, whose state is the messages just before it.');
+      return {
+        group: (id && textIn(cells.get(id))) || prompt,
+        prompt,
+        answer: answerIn(answer && cells.get(answer)),
+        rollout: {
+          reward: numberIn(cells, reward!),
+          messages,
+          sessions: sessionsIn(messages),
+          figures: figuresIn(cells, [reward!, id ?? '']),
+        },
+      };
+    };
+  },
+};
+
+const ownSessions = z.array(
+  z.object({
+    path: z.string(),
+    type: z.enum(['normal', 'compaction', 'subagent']),
+    state: z.string().optional(),
+    trained: z.boolean(),
+    advantage: z.number().nullable(),
+    turns: z.array(z.object({ text: z.string() })),
+  }),
+);
+
+const tessera: Format = {
+  name: 'Tessera’s trajectories',
+  columns: [['sessions'], ['question'], ['reward']],
+  reader: () => (cells) => {
+    const all = ownSessions.safeParse(cells.get('sessions')).data;
+    if (!all) throw new BadCell('its sessions are not as Tessera writes them');
+    const trained = all.filter((session) => session.trained);
+    const logged = trained.flatMap(({ advantage }) => advantage ?? []);
+    return {
+      group: textIn(cells.get('group')),
+      prompt: textIn(cells.get('question')),
+      answer: answerIn(cells.get('rightAnswer')),
+      rollout: {
+        reward: numberIn(cells, 'reward'),
+        messages: all.map(({ path, trained, turns }) => ({
+          role: trained ? 'assistant' : path,
+          text: turns.map(({ text }) => text).join('\n'),
+        })),
+        sessions: trained.map(({ type, state }) => ({ type, state })),
+        logged: logged.length === trained.length ? logged : undefined,
+        figures: {},
+      },
+    };
+  },
+};
+
+export function formatWith(names: readonly string[]): Format | undefined {
+  return [tessera, trl, verl, chat].find((format) => {
+    // A program wrote the others, so their names are exact.
+    const given = format === chat ? names.map(plainName) : names;
+    return format.columns.every((any) => any.some((name) => given.includes(name)));
+  });
+}

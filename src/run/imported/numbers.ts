@@ -1,0 +1,26 @@
+import { BadCell } from '../tables/cells';
+import { isBlank, type Row } from '../tables/table';
+
+export type Cells = Row['cells'];
+
+/** Squares of larger numbers would overflow in a standard deviation. */
+const LARGEST = 1e100;
+
+/** Null where it is missing or NaN. */
+export function numberIn(cells: Cells, name: string): number | null {
+  const cell = cells.get(name);
+  if (isBlank(cell) || Number.isNaN(cell) || /^nan$/i.test(String(cell))) return null;
+  const value = typeof cell === 'object' ? NaN : Number(cell);
+  if (!(Math.abs(value) <= LARGEST)) throw new BadCell(`${name} is not one finite number`);
+  return value;
+}
+
+export const isNumeric = (cell: unknown): boolean => /number|bigint|boolean/.test(typeof cell);
+
+export function figuresIn(cells: Cells, except: string[]): Record<string, number> {
+  const figures = [...cells].filter(
+    ([name, cell]) =>
+      isNumeric(cell) && Number.isFinite(Number(cell)) && name !== 'step' && !except.includes(name),
+  );
+  return Object.fromEntries(figures.map(([name, cell]) => [name, Number(cell)]));
+}

@@ -1,0 +1,117 @@
+/** A look before training: how the model fares on some training tasks, and whether there is anything to learn from. */
+import { rollOut } from '../../agents/rollouts';
+import { toolCallsOf, type Group, type Task, type Trajectory } from '../../trace/records';
+import { mean, range } from '../../trace/statistics';
+import { freshTasks } from '../../worlds/freshTasks';
+import { normalisedWords } from '../../worlds/own/matching';
+import { SEARCH } from '../../worlds/search';
+import { isCombee } from '../combee/course';
+import type { Run } from '../run';
+
+export const DRY_TASKS = 8;
+const [LOW_SIGNAL, HIGH_SUCCESS] = [0.25, 0.8];
+
+/** What to do when each is the commonest. */
+const FAILURES = {
+  unscored: 'Mend what keeps them from being scored first.',
+  'extra words':
+    'The right answer is often there among other words. Try token F1, a number or a pattern as the reward.',
+  'cut off': 'Raise rollout.maxTokens, or ask for shorter answers in the questions.',
+  'no answer': 'Try a larger model, or a lower temperature.',
+  'bad tool call': 'Turn on rollout.constrained, or try a larger model.',
+  'no tool used':
+    'The model answers from memory. Say in the questions that it should use a tool, or use AgentFlow, which always calls one.',
+  'search missed':
+    'Check that the documents hold the answers, or raise tools.passages and tools.resultTokens.',
+  'wrong answer': '',
+};
+type FailureKind = keyof typeof FAILURES;
+
+export interface Failure {
+  kind: FailureKind;
+  count: number;
+  example: { question: string; answer: string; detail: string };
+}
+
+export interface DryRun {
+  tasks: number;
+  rollouts: number;
+  /** Both are over the scored rollouts. */
+  success: number;
+  reward: number;
+  /** The share of groups whose rewards differ. Only they teach anything. */
+  signal: number;
+  /** The commonest first. */
+  failures: Failure[];
+  advice: string;
+}
+
+function failureOf(task: Task, rollout: Trajectory, hasTools: boolean): [FailureKind, string] {
+  const { reward, answer, sessions, failure = '' } = rollout;
+  const spaced = (text: string): string => ` ${normalisedWords(text).join(' ')} `;
+  const holdsAnswer = (text: string): boolean =>
+    (task.answers ?? [task.answer]).some((right) => spaced(text).includes(spaced(right)));
+  const calls = toolCallsOf(rollout);
+  const searches = calls.filter(({ tool, failed }) => tool === SEARCH && !failed);
+  if (!reward) return ['unscored', failure];
+  if (holdsAnswer(answer) && spaced(answer) !== spaced(task.answer)) return ['extra words', answer];
+  if (hasTools && calls.length === 0) return ['no tool used', answer];
+  if (calls.length && calls.every(({ failed }) => failed))
+    return ['bad tool call', `${calls[0].command} → ${calls[0].result}`];
+  if (searches.length && !searches.some(({ result }) => holdsAnswer(result)))
+    return ['search missed', searches[0].command];
+  if (sessions.findLast(({ type }) => type !== 'subagent')?.turns.at(-1)?.stopReason === 'length')
+    return ['cut off', answer];
+  return [answer ? 'wrong answer' : 'no answer', answer];
+}
+
+function verdictOn(
+  { success, signal, rollouts, failures }: Omit<DryRun, 'advice'>,
+  needsSignal: boolean,
+): string {
+  if (failures[0]?.kind === 'unscored' && 2 * failures[0].count > rollouts)
+    return 'Most rollouts could not be scored.';
+  if (success >= HIGH_SUCCESS)
+    return 'These tasks are too easy: there is little left to learn. Use harder ones, or a smaller model.';
+  if (!needsSignal) return 'There is room for a playbook to help.';
+  if (signal > LOW_SIGNAL) return 'There is signal to learn from.';
+  return success >= 0.5
+    ? 'Groups are all right or all wrong, so they teach little. Raise the temperature or the group size.'
+    : 'These tasks are too hard: most groups have no better rollout to learn from. Add easier ones, or use larger groups, a larger model or a reward with partial credit.';
+}
+
+export function summarise(groups: Group[], hasTools: boolean, needsSignal = true): DryRun {
+  const failures = new Map<FailureKind, Failure>();
+  for (const { task, rollouts } of groups)
+    for (const rollout of rollouts.filter(({ reward }) => !reward?.success)) {
+      const [kind, detail] = failureOf(task, rollout, hasTools);
+      const { count = 0, example = { question: task.question, answer: task.answer, detail } } =
+        failures.get(kind) ?? {};
+      failures.set(kind, { kind, count: count + 1, example });
+    }
+  const rewards = groups.map(({ rollouts }) => rollouts.flatMap(({ reward }) => reward ?? []));
+  const figures = {
+    tasks: groups.length,
+    rollouts: groups.flatMap(({ rollouts }) => rollouts).length,
+    success: mean(rewards.flat().map(({ success }) => Number(success))),
+    reward: mean(rewards.flat().map(({ value }) => value)),
+    signal: mean(rewards.map((group) => Number(new Set(group.map(({ value }) => value)).size > 1))),
+    failures: [...failures.values()].sort((a, b) => b.count - a.count),
+  };
+  const remedy =
+    figures.success < HIGH_SUCCESS && figures.failures[0] ? FAILURES[figures.failures[0].kind] : '';
+  return { ...figures, advice: `${verdictOn(figures, needsSignal)} ${remedy}`.trim() };
+}
+
+/** It plays the run's weights as they are, changes nothing, and yields all that it has found after each group. */
+export async function* dryRun(run: Run, count = DRY_TASKS): AsyncGenerator<DryRun> {
+  const { agent, spec } = run;
+  const tasks = freshTasks(agent.world, ['dry run'], count);
+  const groupSize = isCombee(spec) ? 1 : spec.settings['rollout.groupSize'];
+  const groups: Group[] = [];
+  await run.plan();
+  for (const at of range(count)) {
+    groups.push(...(await rollOut(agent, [tasks[at]], groupSize, [spec.settings.seed, 'dry run', at])));
+    yield summarise(groups, agent.world.tools(tasks[at]).length > 0, !isCombee(spec));
+  }
+}

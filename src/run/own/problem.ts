@@ -1,0 +1,162 @@
+/** The user's own problem: its tasks, reward and tools, and the world that they make. */
+import { JUDGE } from '../../agents/judge';
+import type { Model } from '../../models/model';
+import { Refusal } from '../../trace/refusal';
+import type { Documents } from '../../worlds/own/corpus';
+import { checkRule, scorerFor, scorerFrom, type RewardRule, type Scorer } from '../../worlds/own/rewards';
+import { documentSearch, toolNamed, type ToolName } from '../../worlds/own/toolkit';
+import { anyAnswer, questionWorld, type OwnTask, type Question } from '../../worlds/questions';
+import type { Sandbox } from '../../worlds/sandbox/sandbox';
+import { BadCall, type Tool } from '../../worlds/tools';
+import { numberMatch, type World } from '../../worlds/world';
+import { isAllOnServer, isCombee } from '../combee/course';
+import { taskOf, toolOf, worldOf } from '../plugins/adapters';
+import type { Plugin } from '../plugins/api';
+import type { RecipeName } from '../recipes';
+import type { Settings } from '../settings';
+import type { RunSpec } from '../spec';
+
+export interface Problem {
+  /** In place of the recipe's world. */
+  questions?: Question[];
+  /** Without one, a reply must be an answer but for case, spacing and a closing full stop. */
+  reward?: RewardRule;
+  tools?: ToolName[];
+  documents?: Documents;
+  /** A run file has its name and parts, and never its code. */
+  plugin?: { name: string; parts: string[]; loaded?: Plugin };
+}
+
+/** Every field is there, so spreading the result also clears what the problem lacks. */
+export const problemOf = ({ questions, reward, tools, documents, plugin }: Problem): Problem => ({
+  questions,
+  reward,
+  tools,
+  documents,
+  plugin,
+});
+
+export const pluginHas = ({ plugin }: Problem, part: keyof Plugin): boolean =>
+  plugin?.parts.includes(part) ?? false;
+
+export const isOwn = (problem: Problem): boolean => !!problem.questions || pluginHas(problem, 'world');
+
+export const hasTools = (problem: Problem): boolean =>
+  !!(problem.tools?.length || problem.documents) || pluginHas(problem, 'tools');
+
+/** The others are built round worlds of their own. */
+const WITH_TOOLS: RecipeName[] = ['flow-grpo', 'mosaic-compact', 'mosaic-fork', 'combee-ace', 'combee-gepa'];
+const WITHOUT_TOOLS: RecipeName[] = ['grpo', 'combee-ace', 'combee-gepa'];
+
+/** A plug-in's workflow takes the place of AgentFlow's, and is trained as that is. */
+export function recipesFor(problem: Problem): RecipeName[] {
+  if (pluginHas(problem, 'workflow')) return ['flow-grpo'];
+  return hasTools(problem) ? WITH_TOOLS : WITHOUT_TOOLS;
+}
+
+/** On top of a pretrained model's. Passages and code are longer than the built-in worlds' facts. */
+export function settingsOfProblem(problem: Problem): Partial<Settings> {
+  if (!hasTools(problem)) return {};
+  const maxTokens = problem.tools?.includes('javascript') ? 96 : 40;
+  return {
+    'rollout.maxTurns': 2,
+    'rollout.maxTokens': maxTokens,
+    'rollout.contextTokens': 768,
+    'rollout.summaryTokens': 96,
+  };
+}
+
+export function checkProblem(spec: RunSpec): void {
+  const { recipe, questions, reward, plugin, server } = spec;
+  if (plugin && !plugin.loaded)
+    throw new Refusal(`this run has the plug-in ${plugin.name}. Give it with --plugin, on the command line.`);
+  if (pluginHas(spec, 'estimator') && (isCombee(spec) || ['team-opd', 'multi2-craft'].includes(recipe)))
+    throw new Refusal(`${recipe} gives credit in its own way, so it cannot take a plug-in's estimator.`);
+  if (!isOwn(spec)) {
+    if (reward || hasTools(spec) || pluginHas(spec, 'reward') || pluginHas(spec, 'workflow'))
+      throw new Refusal('a reward, a tool or a workflow of your own needs tasks of your own. Give --tasks.');
+    return;
+  }
+  if (questions && pluginHas(spec, 'world'))
+    throw new Refusal("give either --tasks or a plug-in's world, and not both.");
+  if (reward && pluginHas(spec, 'reward'))
+    throw new Refusal("give either --reward or a plug-in's reward, and not both.");
+  if (reward?.kind === 'judge' && !server?.roles.includes(JUDGE))
+    throw new Refusal('a judge is a model on a server. Connect to one, and give it the role judge.');
+  const suited = recipesFor(spec);
+  if (suited.includes(recipe)) return;
+  const what = pluginHas(spec, 'workflow')
+    ? "a plug-in's workflow"
+    : `your tasks with${hasTools(spec) ? '' : 'out'} tools`;
+  const other = WITH_TOOLS.includes(recipe) && !hasTools(spec) ? ' Or give it --documents or --tools.' : '';
+  throw new Refusal(
+    `${recipe} cannot run ${what}. Use the recipe ${suited.join(', ').replace(/, (?=[^,]*$)/, ' or ')}.${other}`,
+  );
+}
+
+/** For planning, where no tool runs and nothing is scored. */
+const NO_SANDBOX: Sandbox = () =>
+  Promise.reject(new Refusal('this run needs a sandbox, and was started without one.'));
+
+const CHARACTERS_A_TOKEN = 4;
+/** Cut text may be encoded a little differently in its prompt. */
+const SPARE_TOKENS = 8;
+
+/** Results are cut to a number of tokens, so that the memory plan holds whatever a tool returns. */
+function clipped(tool: Tool, most: number, tokenizer?: Model['tokenizer']): Tool {
+  function clip(text: string): string {
+    const opening = text.slice(0, (tokenizer ? 4 : 1) * CHARACTERS_A_TOKEN * most);
+    const ids = tokenizer?.encodePlain(opening) ?? [];
+    if (ids.length > most) return `${tokenizer!.decode(ids.slice(0, most)).replace(/\ufffd+$/, '')}…`;
+    return opening === text ? text : `${opening}…`;
+  }
+  return {
+    ...tool,
+    longestResult: ' a'.repeat(most + SPARE_TOKENS),
+    async run(values) {
+      try {
+        return clip(await tool.run(values));
+      } catch (error) {
+        throw error instanceof BadCall ? new BadCall(clip(error.message)) : error;
+      }
+    },
+  };
+}
+
+/** Undefined for the default reward. */
+export function scorerOf({ reward, plugin }: Problem, sandbox: Sandbox): Scorer | undefined {
+  const written = plugin?.loaded?.reward;
+  return written
+    ? scorerFrom((reply, task) => written(reply, taskOf(task)))
+    : reward && scorerFor(reward, sandbox);
+}
+
+export function ownWorld(spec: RunSpec, model: Model, sandbox = NO_SANDBOX): World<OwnTask> {
+  const { settings, questions, reward, documents, plugin: { loaded: plugin = {} } = {} } = spec;
+  const isServed = isAllOnServer(spec);
+  if (model.isPocket && !isServed)
+    throw new Refusal("Pocket knows only the built-in worlds' wording. Choose a pretrained model.");
+  if (reward) checkRule(reward, questions ?? []);
+  const share = settings['tasks.heldOutShare'];
+  const base = questions
+    ? questionWorld(settings.seed, questions, share)
+    : worldOf(plugin.world!, settings.seed, share);
+  const shared = [
+    ...(documents ? [documentSearch(documents, settings['tools.passages'])] : []),
+    ...(spec.tools ?? []).map((name) => toolNamed(name, sandbox)),
+    ...(plugin.tools ?? []).map(toolOf),
+  ];
+  return {
+    ...base,
+    tools(task) {
+      const tools = [...shared, ...base.tools(task)];
+      const twice = tools.find(({ name }, at) => tools.findIndex((other) => other.name === name) < at);
+      if (twice) throw new Refusal(`two tools are called ${twice.name}. Rename the plug-in's.`);
+      return tools.map((tool) =>
+        clipped(tool, settings['tools.resultTokens'], isServed ? undefined : model.tokenizer),
+      );
+    },
+    reward: anyAnswer(isCombee(spec) ? numberMatch : undefined),
+    score: scorerOf(spec, sandbox),
+  };
+}

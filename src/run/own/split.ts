@@ -1,0 +1,46 @@
+/** What a user should know of how their tasks are split. */
+import { splitOf, type Question } from '../../worlds/questions';
+
+export interface SplitReport {
+  train: number;
+  heldOut: number;
+  warnings: string[];
+}
+
+/** Signs and operators stay, since 2 + 3 is not 2 − 3. */
+const looseKey = (text: string): string =>
+  text
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/\s+|["'“”‘’¿¡]|[.,;:?!](?!\d)/g, '');
+
+const quoted = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+
+export function splitReport(seed: number, questions: readonly Question[], share: number): SplitReport {
+  const { train, heldOut } = splitOf(seed, questions, share);
+  const firsts = new Map<string, Question>();
+  const repeats = questions.filter((each) => firsts.has(each.question) || !firsts.set(each.question, each));
+  const differing = repeats.filter(
+    ({ question, answers }) => !firsts.get(question)!.answers.includes(answers[0]),
+  );
+  const crossing = repeats.filter(
+    ({ question, isHeldOut }) => !isHeldOut !== !firsts.get(question)!.isHeldOut,
+  );
+  const trained = new Set(train.map(({ question }) => looseKey(question)));
+  const leaks = heldOut.filter(({ question }) => trained.has(looseKey(question)));
+
+  const kinds: [readonly Question[], string, string][] = [
+    [repeats, 'Duplicate questions', 'Each is one task, on one side of the split.'],
+    [differing, 'Duplicates with another answer', 'Either answer is accepted.'],
+    [crossing, 'Duplicates across your two files', 'They are held out, and not trained on.'],
+    [
+      leaks,
+      'Duplicates across the split, but for case, spacing or punctuation',
+      'They will flatter held-out success.',
+    ],
+  ];
+  const warnings = kinds.flatMap(([found, what, consequence]) =>
+    found.length ? `${what}: ${found.length}, such as ${quoted(found[0].question)}. ${consequence}` : [],
+  );
+  return { train: train.length, heldOut: heldOut.length, warnings };
+}

@@ -1,0 +1,84 @@
+/** What a cell holds, as text or as a conversation. */
+import { isRecord } from './table';
+
+/** It costs one row. Its message follows the column's name. */
+export class BadCell extends Error {}
+
+export interface Message {
+  role: string;
+  text: string;
+}
+
+/** A number is in its shortest form, with no exponent, and a date is as in ISO 8601. */
+export function textIn(value: unknown): string {
+  if (value === null || value === undefined) return '';
+  if (value instanceof Date) return value.toJSON()?.replace(/(T00:00:00)?\.000Z$/, '') ?? '';
+  if (typeof value === 'object')
+    throw new BadCell(`is ${Array.isArray(value) ? 'a list' : 'an object'}, and not text`);
+  if (typeof value !== 'number') return String(value).trim();
+  if (Number.isNaN(value)) return '';
+  if (Math.abs(value) > Number.MAX_SAFE_INTEGER)
+    throw new BadCell('is a number too large to be read as it was written, so put it in quotes');
+  const text = String(value);
+  return text.includes('e')
+    ? value.toLocaleString('en', { useGrouping: false, maximumSignificantDigits: 17 })
+    : text;
+}
+
+/** ShareGPT's names for the roles, and Gemini's. */
+const ROLES = new Map([
+  ['human', 'user'],
+  ['gpt', 'assistant'],
+  ['model', 'assistant'],
+]);
+
+const json = (value: unknown): string =>
+  JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? Number(part) : (part ?? undefined)));
+
+function contentOf(content: unknown): string {
+  if (Array.isArray(content)) return content.map(contentOf).filter(Boolean).join('\n');
+  if (!isRecord(content)) return textIn(content);
+  if (typeof content.text === 'string') return content.text.trim();
+  return /image|audio|video/.test(String(content.type)) ? `(${content.type})` : json(content);
+}
+
+/** Undefined unless the cell is a list of chat messages. A tool call is shown as its JSON. */
+export function messagesIn(value: unknown): Message[] | undefined {
+  if (!Array.isArray(value) || value.length === 0) return undefined;
+  if (!value.every((each) => isRecord(each) && typeof (each.role ?? each.from) === 'string'))
+    return undefined;
+  return value.map(({ role, from, content, value: said, tool_calls: calls }) => {
+    const name = (role ?? from).toLowerCase();
+    return { role: ROLES.get(name) ?? name, text: contentOf([content ?? said, calls]) };
+  });
+}
+
+/** A system prompt and one question are simply joined. A longer conversation says who spoke. */
+export function transcriptOf(messages: readonly Message[]): string {
+  const isDialogue = messages.some(({ role }) => role === 'assistant');
+  return messages
+    .map(({ role, text }) => (isDialogue ? `${role}: ${text}` : text))
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+const QUOTED = /\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')\s*,?/sy;
+const LONGEST_LIST = 100_000;
+
+/** The items of a list of quoted texts, as JSON, Python or NumPy writes one into a cell. */
+export function listIn(text: string): string[] | undefined {
+  if (!text.startsWith('[') || !text.endsWith(']') || text.length > LONGEST_LIST) return undefined;
+  const items: string[] = [];
+  for (QUOTED.lastIndex = 1; QUOTED.lastIndex < text.length - 1;) {
+    const [whole, double, single] = QUOTED.exec(text) ?? [];
+    if (!whole) return undefined;
+    items.push(
+      (double ?? single).replace(/\\(u[\da-f]{4}|x[\da-f]{2}|.)/gis, (_, code: string) =>
+        code.length > 1
+          ? String.fromCharCode(parseInt(code.slice(1), 16))
+          : ({ n: '\n', t: '\t', r: '\r' }[code] ?? code),
+      ),
+    );
+  }
+  return items;
+}

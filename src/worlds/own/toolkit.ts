@@ -1,0 +1,40 @@
+/** The tools that come with Tessera for a user's own tasks. */
+import type { Sandbox } from '../sandbox/sandbox';
+import { NO_RESULTS, SEARCH } from '../search';
+import { BadCall, type Tool } from '../tools';
+import { calculate } from './calculator';
+import { searchOver, type Documents } from './corpus';
+
+/** Search comes with the documents. */
+export const TOOL_NAMES = ['calculator', 'javascript'] as const;
+export type ToolName = (typeof TOOL_NAMES)[number];
+
+export const documentSearch = (documents: Documents, passages: number): Tool => ({
+  name: SEARCH,
+  parameters: ['query'],
+  takesText: true,
+  description: 'Finds the passages of the documents that best match some words.',
+  run: async ([query]) => (await searchOver(documents))(query, passages).join('\n') || NO_RESULTS,
+});
+
+export function toolNamed(name: ToolName, sandbox: Sandbox): Tool {
+  if (name === 'calculator')
+    return {
+      name,
+      parameters: ['expression'],
+      takesText: true,
+      description: 'Works out arithmetic, such as (2 + 3) * 4^2 / sqrt(10).',
+      run: ([expression]) => calculate(expression),
+    };
+  return {
+    name,
+    parameters: ['code'],
+    takesText: true,
+    description: 'Runs JavaScript, and gives what it prints and its last value.',
+    async run([script]) {
+      const outcome = await sandbox({ script });
+      if ('error' in outcome) throw new BadCall(outcome.error);
+      return String(outcome.value) || 'it printed nothing';
+    },
+  };
+}
