@@ -2,6 +2,7 @@ import { useState, type ReactNode } from 'react';
 import type { Line } from '../../methods/combee/playbook';
 import { decodeText } from '../../models/folder';
 import { checkPlaybookSize, readPlaybook } from '../../run/combee/markdown';
+import { CodeBox } from '../panels/CodeBox';
 import { Dialog } from '../panels/Dialog';
 import { Failure } from '../panels/Failure';
 import { FileButton } from '../panels/FileButton';
@@ -25,17 +26,12 @@ export function PlaybookEditor({ lines, onClose }: { lines: Line[]; onClose(): v
   }
 
   return (
-    <Dialog title="Edit the playbook" className="playbook-editor" onClose={onClose}>
+    <Dialog title="Edit the playbook" onClose={onClose}>
       <p className="note">
         Each item of this Markdown list is a line, and one that you leave as it is keeps its counts. Pocket
         reads only lines such as <code>mentor @archive</code>.
       </p>
-      <textarea
-        aria-label="Playbook, as Markdown"
-        spellCheck={false}
-        value={markdown}
-        onChange={({ target }) => setMarkdown(target.value)}
-      />
+      <CodeBox label="Playbook, as Markdown" value={markdown} onChange={setMarkdown} />
       <Failure message={action.failure} />
       <div className="form-row">
         <button
