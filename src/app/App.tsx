@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { isCombee } from '../run/combee/course';
 import { isMulti2 } from '../run/multi2/course';
+import { isOwn } from '../run/own/problem';
 import { castFor, RECIPES } from '../run/recipes';
 import { Ask } from './ask/Ask';
 import { Ancestry } from './combee/Ancestry';
@@ -16,6 +17,8 @@ import { CreditLab } from './lab/CreditLab';
 import { MeasurePanel } from './lab/MeasurePanel';
 import { WhatIfDialog } from './lab/WhatIfDialog';
 import { ModelDialog } from './models/ModelDialog';
+import { DryRunPanel } from './own/DryRunPanel';
+import { YourTasks } from './own/YourTasks';
 import { BatchView } from './panels/BatchView';
 import { ChoiceGridPanel } from './panels/ChoiceGridPanel';
 import { Curves } from './panels/Curves';
@@ -40,7 +43,8 @@ function Training(): ReactNode {
   const roles = useRun(({ recipe, settings }) => castFor(recipe, settings).workflow.roles);
   const isSingleTurn = useRun(({ recipe }) => RECIPES[recipe].isSingleTurn);
   const isCrafting = useRun(isMulti2);
-  const Learnt = isCrafting ? LengthPanel : roles.includes('summariser') ? SummaryPanel : ChoiceGridPanel;
+  const BuiltIn = isCrafting ? LengthPanel : roles.includes('summariser') ? SummaryPanel : ChoiceGridPanel;
+  const Learnt = useRun(isOwn) ? DryRunPanel : BuiltIn;
   const Sessions = isCrafting ? CraftBoard : roles.includes('searcher') ? TeamBoard : SessionTree;
   const Board = roles.includes('planner') ? MemoryBoard : isSingleTurn ? BatchView : Sessions;
   return (
@@ -59,10 +63,11 @@ function Training(): ReactNode {
 
 function PromptLearning(): ReactNode {
   const hasCandidates = useRun(({ recipe }) => recipe === 'combee-gepa');
+  const Learnt = useRun(isOwn) ? DryRunPanel : ChoiceGridPanel;
   return (
     <main className="stage">
       <Curves />
-      <ChoiceGridPanel />
+      <Learnt />
       <div className="rollouts">
         <FlowPanel />
         <div className="notebook">
@@ -119,6 +124,7 @@ const STAGES: Record<Page, () => ReactNode> = {
   Training,
   'Credit lab': Lab,
   Experiments,
+  'Your tasks': YourTasks,
   Ask,
   Compare: Comparing,
   Performance,

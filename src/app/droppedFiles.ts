@@ -24,11 +24,11 @@ async function* filesUnder(entry: FileSystemEntry): AsyncGenerator<PlacedFile> {
       reader.readEntries(resolve, reject),
     );
     if (entries.length === 0) return;
-    for (const each of entries) yield* filesUnder(each);
+    for (const each of entries) if (!each.name.startsWith('.')) yield* filesUnder(each);
   }
 }
 
-/** Folders are opened. Call it during the event, after which the browser empties `transfer`. */
+/** Folders are opened, and what is hidden in them is passed over. Call it during the event, after which the browser empties `transfer`. */
 export async function droppedFiles(transfer: DataTransfer, most: number): Promise<PlacedFile[]> {
   const items = [...transfer.items].map((item) => ({
     entry: item.webkitGetAsEntry(),

@@ -3,6 +3,7 @@ import '@fontsource-variable/jetbrains-mono';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { App } from './App';
+import { takeDropsAnywhere } from './own/drops';
 import { saveWhenLeaving } from './state/autosave';
 import { openFirstRun } from './state/savedRuns';
 import './styles/theme.css';
@@ -20,8 +21,10 @@ import './styles/compare.css';
 import './styles/dialogs.css';
 import './styles/ask.css';
 import './styles/speed.css';
+import './styles/own.css';
 
 saveWhenLeaving();
+takeDropsAnywhere();
 void openFirstRun();
 
 createRoot(document.getElementById('root')!).render(

@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState, type FormEvent, type ReactNode } from 'react';
 import { LONGEST_QUESTION, type Answers } from '../../run/ask';
+import { isOwn } from '../../run/own/problem';
 import { stageOneCaveat } from '../../run/teacher';
 import { turnsInOrder } from '../../trace/records';
 import { PEOPLE, RELATIONS } from '../../worlds/atlas';
@@ -48,7 +49,7 @@ function SideBySide({ answers: { task, step, untrained, trained } }: { answers: 
 function Vocabulary(): ReactNode {
   const recipe = useRun((run) => run.recipe);
   const book = useRun((run) => run.book);
-  if (recipe === 'grpo') return null;
+  if (useRun(isOwn) || recipe === 'grpo') return null;
   if (recipe === 'multi2-craft') {
     return (
       <p className="note">

@@ -6,9 +6,9 @@ import { timeInWords } from '../../trace/units';
 import { percent } from '../format';
 import { Failure } from '../panels/Failure';
 import { Plot, type Point } from '../panels/Plot';
-import { useStudies } from '../state/playbookStore';
+import { useStudies } from '../state/studyStore';
 import { useRun, waitsForPlay } from '../state/runStore';
-import { StudyButton } from './StudyButton';
+import { StudyButton } from '../panels/StudyButton';
 
 const ARMS = [
   { batching: 'naive', name: 'Naive', tone: 'tone-compaction' },

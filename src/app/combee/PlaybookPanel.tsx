@@ -3,7 +3,7 @@ import { changesBetween, type Line } from '../../methods/combee/playbook';
 import { playbookMarkdown } from '../../run/combee/markdown';
 import { points } from '../format';
 import { Failure } from '../panels/Failure';
-import { runStudy, stopStudy, useStudies } from '../state/playbookStore';
+import { runStudy, stopStudy, useStudies } from '../state/studyStore';
 import { focusOn, useFocus } from '../state/roundStore';
 import { useRun } from '../state/runStore';
 import { offer } from '../state/savedRuns';

@@ -6,9 +6,9 @@ import { percent } from '../format';
 import { ChoiceTable } from '../panels/ChoiceTable';
 import { Failure } from '../panels/Failure';
 import { play } from '../state/controller';
-import { useStudies } from '../state/playbookStore';
+import { useStudies } from '../state/studyStore';
 import { useRun, waitsForPlay } from '../state/runStore';
-import { StudyButton } from './StudyButton';
+import { StudyButton } from '../panels/StudyButton';
 import { counted } from './words';
 
 interface SideProps {

@@ -4,7 +4,7 @@ import { changesBetween, type Line } from '../../methods/combee/playbook';
 import { carries, fateOf, type Round } from '../../methods/combee/round';
 import { percent, points } from '../format';
 import { showStep } from '../state/following';
-import { runStudy, useStudies } from '../state/playbookStore';
+import { runStudy, useStudies } from '../state/studyStore';
 import { focusOn, useFocus } from '../state/roundStore';
 import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';

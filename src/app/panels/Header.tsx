@@ -1,6 +1,8 @@
 import { ChevronDown, Pause, Play, RotateCcw, StepForward, SunMoon } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { useShallow } from 'zustand/react/shallow';
 import { isAllOnServer } from '../../run/combee/course';
+import { isOwn, recipesFor } from '../../run/own/problem';
 import { RECIPES, type RecipeName } from '../../run/recipes';
 import { shortName } from '../format';
 import { RunsButton } from '../runs/RunsButton';
@@ -58,8 +60,39 @@ function flipTheme(): void {
   dataset.theme = (dataset.theme ?? system) === 'dark' ? 'light' : 'dark';
 }
 
-export function Header(): ReactNode {
+function optionsFor(names: RecipeName[]): ReactNode {
+  return names.map((name) => (
+    <option key={name} value={name} title={name}>
+      {RECIPES[name].title}
+    </option>
+  ));
+}
+
+function RecipePicker(): ReactNode {
   const recipe = useRun((run) => run.recipe);
+  const suited = useRun(useShallow((run) => isOwn(run) && recipesFor(run)));
+  const all = Object.keys(RECIPES) as RecipeName[];
+  return (
+    <select
+      aria-label="Recipe"
+      value={recipe}
+      onChange={(event) => chooseRecipe(event.target.value as RecipeName)}
+    >
+      {suited ? (
+        <>
+          <optgroup label="On your tasks">{optionsFor(suited)}</optgroup>
+          <optgroup label="On built-in tasks">
+            {optionsFor(all.filter((name) => !suited.includes(name)))}
+          </optgroup>
+        </>
+      ) : (
+        optionsFor(all)
+      )}
+    </select>
+  );
+}
+
+export function Header(): ReactNode {
   const model = useRun((run) => (isAllOnServer(run) ? run.server!.model : run.model?.name));
   return (
     <header className="header">
@@ -70,17 +103,7 @@ export function Header(): ReactNode {
         </h1>
         <RunsButton />
       </div>
-      <select
-        aria-label="Recipe"
-        value={recipe}
-        onChange={(event) => chooseRecipe(event.target.value as RecipeName)}
-      >
-        {Object.entries(RECIPES).map(([name, { title }]) => (
-          <option key={name} value={name} title={name}>
-            {title}
-          </option>
-        ))}
-      </select>
+      <RecipePicker />
       <button
         className="model-button"
         aria-label="Model"

@@ -2,11 +2,14 @@ import type { ReactNode } from 'react';
 import { adviceFor } from '../../run/advice';
 import { isAllOnServer } from '../../run/combee/course';
 import { isMulti2, stageAt } from '../../run/multi2/course';
+import { isOwn } from '../../run/own/problem';
 import { RECIPES } from '../../run/recipes';
 import { stepsOfStageOne } from '../../run/teacher';
 import { Spending } from '../combee/Spending';
 import { stageInWords } from '../craft/stages';
 import { capitalised, percent, shortName } from '../format';
+import { problemInWords } from '../own/problemInWords';
+import { chooseBuiltInTasks } from '../state/controller';
 import { isFinished, useRun, waitsForPlay, type RunState } from '../state/runStore';
 import { Notices, Trouble } from './Notices';
 
@@ -65,6 +68,7 @@ function castOf({ model, server, adapter, teacher, book, settings }: RunState): 
 
 export function Lesson(): ReactNode {
   const { title, summary } = RECIPES[useRun((run) => run.recipe)];
+  const own = useRun((run) => isOwn(run) && problemInWords(run));
   const variation = useRun(variationOf);
   const cast = useRun(castOf);
   const error = useRun((run) => run.error);
@@ -73,7 +77,12 @@ export function Lesson(): ReactNode {
   return (
     <section className="lesson">
       <h2>{title}</h2>
-      <p>{summary}</p>
+      <p>{own || summary}</p>
+      {own && (
+        <button className="small" onClick={chooseBuiltInTasks}>
+          Back to the built-in tasks
+        </button>
+      )}
       {variation && <p>{variation}</p>}
       <p className="note">{cast}</p>
       {error ? (

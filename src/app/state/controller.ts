@@ -2,6 +2,14 @@
 import type { BackendChoice } from '../../run/backends';
 import { isAllOnServer, isCombee } from '../../run/combee/course';
 import { checkedCraftingWorld } from '../../run/multi2/course';
+import {
+  checkProblem,
+  isOwn,
+  problemOf,
+  recipesFor,
+  settingsOfProblem,
+  type Problem,
+} from '../../run/own/problem';
 import { servedSettingsFor, settingsFor, type RecipeName } from '../../run/recipes';
 import { FIXED_IN_A_RUN, type SettingKey, type Settings } from '../../run/settings';
 import { checkSpec, specOf } from '../../run/spec';
@@ -40,27 +48,47 @@ export function chooseCrafting(change: Pick<RunState, 'book' | 'data'>): void {
   restart(change);
 }
 
-/** With the settings that suit it. The seed and the memory budget are the user's own, and stay. */
-function startSuited(change: Partial<Pick<RunState, 'recipe' | 'model' | 'startingAdapter'>>): void {
+type Choice = Partial<Pick<RunState, 'recipe' | 'model' | 'startingAdapter'>>;
+
+/**
+ * With the settings that suit it. The seed and the memory budget are the user's own, and stay.
+ * So do the user's tasks, if this recipe and model can play them.
+ */
+function suited(change: Choice, wanted: Problem): Partial<RunState> {
   const state = useRun.getState();
   const { recipe, model, startingAdapter } = { ...state, ...change };
+  const isServed = isAllOnServer({ server: servedIn({ recipe, settings: settingsFor(recipe, !model) }) });
+  const canRead = !!model || isServed;
+  const problem = problemOf(canRead && recipesFor(wanted).includes(recipe) ? wanted : {});
   const own: Partial<Settings> = {
+    ...settingsOfProblem(problem),
     seed: firstSeedOf(state),
     'train.memoryGB': state.settings['train.memoryGB'],
+    ...(isOwn(problem) && { 'tasks.heldOutShare': heldOutShareOf(state) }),
     ...(startingAdapter && { 'train.mode': 'lora' }),
   };
-  const local = settingsFor(recipe, !model, own);
-  const isServed = isAllOnServer({ server: servedIn({ recipe, settings: local }) });
-  const settings = isServed ? servedSettingsFor(recipe, own) : local;
-  const unsuited = {
-    questions: undefined,
-    grid: undefined,
-    teacherModel: undefined,
-    book: undefined,
-    data: undefined,
-  };
-  startAfresh({ ...change, ...unsuited, settings });
+  const settings = isServed ? servedSettingsFor(recipe, own) : settingsFor(recipe, !model, own);
+  const notice =
+    isOwn(wanted) && !canRead
+      ? 'Pocket cannot read the wording of your tasks, so this run has the built-in ones.'
+      : undefined;
+  const unsuited = { grid: undefined, teacherModel: undefined, book: undefined, data: undefined };
+  return { ...change, ...unsuited, ...problem, settings, notice };
 }
+
+const startSuited = (change: Choice): void => startAfresh(suited(change, useRun.getState()));
+
+/** Refuses what could not start, and then leaves the run as it is. */
+export function chooseProblem(problem: Problem, recipe: RecipeName, model?: FolderFiles): void {
+  const next = suited({ recipe, model, startingAdapter: undefined }, problem);
+  if (!isOwn(next))
+    throw new Refusal('Pocket cannot read the wording of your tasks. Choose a pretrained model.');
+  const spec = specOf({ ...useRun.getState(), ...next });
+  checkProblem({ ...spec, server: servedIn(spec) });
+  startAfresh(next);
+}
+
+export const chooseBuiltInTasks = (): void => startAfresh(suited({}, {}));
 
 export const chooseRecipe = (recipe: RecipeName): void =>
   startSuited({ recipe, ...(isCombee({ recipe }) && { startingAdapter: undefined }) });
@@ -197,6 +225,9 @@ async function whileAwake(job: () => Promise<void>): Promise<void> {
 export function firstSeedOf({ pending, sweep, settings }: RunState): number {
   return pending.seed ?? sweep?.firstSeed ?? settings.seed;
 }
+
+export const heldOutShareOf = ({ pending, settings }: RunState): number =>
+  pending['tasks.heldOutShare'] ?? settings['tasks.heldOutShare'];
 
 /** Plays the run from step 0 on `count` seeds in a row. */
 export function playSeeds(count: number): void {

@@ -126,18 +126,12 @@ function begin(slot: Slot, next: Next): void {
     adopt(slot);
     const remote = await suitedTrainer(crashed);
     if (!isCurrent()) return;
-    const { spec, ...opened } = await open(
-      remote,
-      slot,
-      (activity) => isCurrent() && useRun.setState({ activity }),
-    );
+    const opened = await open(remote, slot, (activity) => isCurrent() && useRun.setState({ activity }));
     if (!isCurrent()) return;
     if (opened.combee) void remote.watchRounds(proxy((round: Round) => isCurrent() && showLive(round)));
     // Play may have been pressed meanwhile, and its steps are next in line.
     useRun.setState((run) => ({
       ...opened,
-      adapter: spec.adapter,
-      teacher: spec.teacher,
       activity: undefined,
       status: isUnderWay(run) ? run.status : 'paused',
     }));

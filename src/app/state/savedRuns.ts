@@ -7,6 +7,7 @@ import { fingerprint, openModel } from '../../models/model';
 import { PARTS, type PartName } from '../../run/export/parts';
 import { listingOf } from '../../run/listing';
 import { openRunFile, type SavedRun } from '../../run/runFile';
+import { specOf } from '../../run/spec';
 import { messageOf, Refusal } from '../../trace/refusal';
 import { claimRun } from '../storage/runLocks';
 import type { ShelvedRun } from '../storage/runShelf';
@@ -67,7 +68,11 @@ export async function openRun(run: ShelvedRun, isWanted = (): boolean => true): 
     return { file, ...(await openRunFile(blobFile(name, file))) };
   };
   const saved = await check();
-  const { server } = saved.spec;
+  const { server, plugin } = saved.spec;
+  if (plugin)
+    throw new Refusal(
+      `${name} has the plug-in ${plugin.name}, and a page loads none. Go on with it on the command line.`,
+    );
   if (server && useServer.getState().choice?.connection.model !== server.model)
     throw new Refusal(
       `${name} has ${server.model} on a server as its ${server.roles.join(', ')}. Connect to that model under Model, and try again.`,
@@ -83,7 +88,7 @@ export async function openRun(run: ShelvedRun, isWanted = (): boolean => true): 
   if (isWanted())
     openSaved(
       { id, name, file },
-      { ...spec, model, teacherModel, startingAdapter: undefined, grid: undefined },
+      { ...specOf(spec), model, teacherModel, startingAdapter: undefined, grid: undefined },
     );
 }
 

@@ -10,7 +10,15 @@ export interface Place {
   path: string;
 }
 
-const PAGES = ['Training', 'Credit lab', 'Experiments', 'Ask', 'Compare', 'Performance'] as const;
+const PAGES = [
+  'Training',
+  'Credit lab',
+  'Experiments',
+  'Your tasks',
+  'Ask',
+  'Compare',
+  'Performance',
+] as const;
 export type Page = (typeof PAGES)[number];
 
 /** A run that learns a playbook has no advantages, so it has its experiments in place of the lab. */

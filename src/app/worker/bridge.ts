@@ -1,7 +1,9 @@
 import { wrap, type Remote } from 'comlink';
 import type { Checker } from './check.worker';
+import type { Librarian } from './documents.worker';
 import type { Downloader } from './download.worker';
 import type { Exporter } from './export.worker';
+import type { TaskReader } from './tasks.worker';
 import type { Trainer } from './trainer.worker';
 
 export interface Bridge<T> {
@@ -20,6 +22,14 @@ function bridge<T>(worker: Worker, onCrash: (message: string) => void): Bridge<T
 
 export function openTrainer(onCrash: (message: string) => void): Bridge<Trainer> {
   return bridge(new Worker(new URL('./trainer.worker.ts', import.meta.url), { type: 'module' }), onCrash);
+}
+
+export function openTaskReader(onCrash: (message: string) => void): Bridge<TaskReader> {
+  return bridge(new Worker(new URL('./tasks.worker.ts', import.meta.url), { type: 'module' }), onCrash);
+}
+
+export function openLibrarian(onCrash: (message: string) => void): Bridge<Librarian> {
+  return bridge(new Worker(new URL('./documents.worker.ts', import.meta.url), { type: 'module' }), onCrash);
 }
 
 export function openChecker(onCrash: (message: string) => void): Bridge<Checker> {

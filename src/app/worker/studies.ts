@@ -1,14 +1,15 @@
-/** Long measurements beside a Combee run. The page asks for a piece at a time, so it can show each, and stop at any. */
+/** Long measurements beside a run. The page asks for a piece at a time, so it can show each, and stop at any. */
 import { worthOfLines } from '../../methods/combee/worth';
 import { OVERLOAD_ARMS, OVERLOAD_TASKS, overloadPoint, type OverloadPoint } from '../../run/combee/overload';
 import { RIVAL, trainRival, type RivalProgress } from '../../run/combee/rival';
+import { dryRun, type DryRun } from '../../run/own/dryRun';
 import { RECIPES } from '../../run/recipes';
 import type { Run } from '../../run/run';
 import type { Estimate } from '../../trace/intervals';
 import { fetchPocket } from './source';
 import type { Workbench } from './workbench';
 
-export type Study = { kind: 'worth'; ids: number[] } | { kind: 'overload' } | { kind: 'rival' };
+export type Study = { kind: 'worth'; ids: number[] } | { kind: 'overload' | 'rival' | 'dry run' };
 
 /** All that a study has found so far. */
 export interface Findings {
@@ -16,6 +17,8 @@ export interface Findings {
   worth?: Record<number, Estimate>;
   overload?: { points: OverloadPoint[]; shareDone: number };
   rival?: RivalProgress;
+  /** `step` is the one at which it began. */
+  dry?: { step: number; found: DryRun };
 }
 
 async function* worth({ combee, spec }: Run, ids: number[]): AsyncGenerator<Findings> {
@@ -43,9 +46,15 @@ async function* overload(run: Run): AsyncGenerator<Findings> {
   }
 }
 
+async function* dry(run: Run): AsyncGenerator<Findings> {
+  const { step } = run;
+  for await (const found of dryRun(run)) yield { dry: { step, found } };
+}
+
 export async function* findingsOf(study: Study, run: Run, bench: Workbench): AsyncGenerator<Findings> {
   if (study.kind === 'worth') return yield* worth(run, study.ids);
   if (study.kind === 'overload') return yield* overload(run);
+  if (study.kind === 'dry run') return yield* dry(run);
   const pocket = await fetchPocket(bench.siteAddress, RECIPES[RIVAL].pocket);
   for await (const rival of trainRival(bench.backend, pocket, run.spec.settings)) yield { rival };
 }

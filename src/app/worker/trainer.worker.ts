@@ -19,15 +19,18 @@ import type { Evaluation } from '../../run/evaluation';
 import { KeptSteps } from '../../run/keptSteps';
 import { listingOf, type RunListing } from '../../run/listing';
 import { checkBaseModel, restoreRun } from '../../run/restore';
-import { Run, type Curves, type RunSpec } from '../../run/run';
+import { Run, type Curves, type Provisions, type RunSpec } from '../../run/run';
 import { encodeRun, openRunFile, pastStepsOf } from '../../run/runFile';
 import type { Settings } from '../../run/settings';
 import { timeTrial } from '../../run/timeTrial';
 import { tokenChoices, type TokenChoices } from '../../run/tokenChoices';
 import { decodeTrace } from '../../run/traces';
 import type { Group, Session } from '../../trace/records';
+import { searchOver } from '../../worlds/own/corpus';
 import type { ChoiceGrid } from '../../worlds/world';
+import { inHundredths } from './inHundredths';
 import { oneAtATime } from './oneAtATime';
+import { browserSandbox } from './sandbox';
 import { serverAt } from './server';
 import { shownStepOf, type ShownMetrics, type ShownStep } from './shownStep';
 import type { FolderFiles } from './source';
@@ -36,7 +39,9 @@ import { SPARES, Workbench, type Device, type Fitting } from './workbench';
 
 /** A run as the page first sees it. */
 export interface OpenedRun {
-  spec: RunSpec;
+  /** What the worker adds to the spec. The page has the rest, whose tasks are slow to send back. */
+  adapter: RunSpec['adapter'];
+  teacher: RunSpec['teacher'];
   grid?: ChoiceGrid;
   steps: ShownMetrics[];
   evaluations: Evaluation[];
@@ -51,6 +56,17 @@ export interface OpenedRun {
 export type OnActivity = (activity: string) => void;
 
 const isQuick = ({ agent, spec }: Run): boolean => agent.model.isPocket && !isAllOnServer(spec);
+
+/** Documents are indexed now, with progress, or the first search would do it in silence. */
+async function provisionsFor(
+  { documents }: RunSpec,
+  connection: Connection | undefined,
+  tell: OnActivity,
+): Promise<Provisions> {
+  const onShare = inHundredths((share) => tell(`Indexing the documents: ${Math.round(100 * share)}%`));
+  if (documents) await searchOver(documents, onShare);
+  return { server: connection && serverAt(connection), spares: SPARES, sandbox: browserSandbox };
+}
 
 class Trainer {
   private bench!: Workbench;
@@ -80,8 +96,7 @@ class Trainer {
     const run = (this.run = await Run.start(engine, model, spec, {
       adapter,
       teacher,
-      server: connection && serverAt(connection),
-      spares: SPARES,
+      ...(await provisionsFor(spec, connection, tell)),
     }));
     this.kept = new KeptSteps(run);
     if (isQuick(run)) return this.opened([await this.show(() => run.preview())]);
@@ -114,8 +129,7 @@ class Trainer {
     const engine = await this.bench.engineFor(model, spec, tell);
     const run = (this.run = await restoreRun(engine, model, saved, spec, {
       teacher,
-      server: connection && serverAt(connection),
-      spares: SPARES,
+      ...(await provisionsFor(spec, connection, tell)),
     }));
     const past = await pastStepsOf(saved);
     const { steps } = (this.kept = new KeptSteps(run, past));
@@ -231,7 +245,8 @@ class Trainer {
     // A trace also has the figures that only the page works out.
     const shown = new Map(traces.map(({ metrics }) => [metrics.step, metrics]));
     return {
-      spec: run.spec,
+      adapter: run.spec.adapter,
+      teacher: run.spec.teacher,
       grid: run.agent.world.grid,
       steps: run.curves.steps.map((metrics) => ({ ...shown.get(metrics.step), ...metrics })),
       evaluations: run.curves.evaluations,

@@ -1,16 +1,16 @@
 import type { ReactNode } from 'react';
-import { runStudy, stopStudy, useStudies } from '../state/playbookStore';
+import { runStudy, stopStudy, useStudies } from '../state/studyStore';
 import { useRun } from '../state/runStore';
 
 interface StudyButtonProps {
-  kind: 'overload' | 'rival';
+  kind: 'overload' | 'rival' | 'dry run';
   onStart?(): void;
   children: ReactNode;
 }
 
 export function StudyButton({ kind, onStart, children }: StudyButtonProps): ReactNode {
   const running = useStudies((studies) => studies.running?.kind);
-  const isOpen = useRun((run) => !!run.combee && run.status !== 'failed');
+  const isOpen = useRun((run) => run.traces.length > 0 && run.status !== 'failed');
   if (running === kind) return <button onClick={stopStudy}>Stop</button>;
   return (
     <button

@@ -1,0 +1,85 @@
+import { FileSpreadsheet } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { counted } from '../../trace/units';
+import type { Question } from '../../worlds/questions';
+import { Failure } from '../panels/Failure';
+import { FileButton } from '../panels/FileButton';
+import { takeDrop } from './drops';
+import { ReadingChoices } from './ReadingChoices';
+import { openTasks, useTasks } from './taskStore';
+
+const open = ([file]: File[]): void => openTasks(file);
+
+function TaskTable({ tasks, count }: { tasks: Question[]; count: number }): ReactNode {
+  return (
+    <div className="scroll" tabIndex={0} role="region" aria-label="The first tasks">
+      <table className="task-table">
+        <thead>
+          <tr>
+            <th>Task</th>
+            <th>The model is asked</th>
+            <th>Accepted answers</th>
+          </tr>
+        </thead>
+        <tbody>
+          {tasks.map(({ question, answers }, at) => (
+            <tr key={at}>
+              <td className="note figure">{at + 1}</td>
+              <td>{question}</td>
+              <td>
+                {answers.map((answer, each) => (
+                  <code key={each}>{answer}</code>
+                ))}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {count > tasks.length && <p className="note">And {counted(count - tasks.length, 'more task')}.</p>}
+    </div>
+  );
+}
+
+function Invitation(): ReactNode {
+  return (
+    <div className="drop-zone">
+      <FileSpreadsheet size={36} strokeWidth={1.25} />
+      <h3>Drop a file of questions and answers</h3>
+      <p className="note">
+        CSV, TSV, xlsx, JSON, JSON Lines or Parquet, of up to 128 MiB. A spreadsheet with the columns{' '}
+        <code>question</code> and <code>answer</code> will do, and so will a file from verl, FlashRAG or
+        GSM8K.
+      </p>
+      <FileButton onPick={open}>Open tasks…</FileButton>
+      <p className="note">It is read in this tab, and never uploaded.</p>
+    </div>
+  );
+}
+
+export function TasksPanel(): ReactNode {
+  const { file, table, reading, failure, isReading, split, unsplit } = useTasks();
+  const sides =
+    split &&
+    `: ${split.train.toLocaleString('en')} to train on, and ${split.heldOut.toLocaleString('en')} held out`;
+  return (
+    <section className="panel own-tasks" aria-label="Tasks" onDrop={(event) => takeDrop(event, 'tasks')}>
+      <div className="panel-head">
+        <h2>
+          <span className="numeral">1</span> Tasks {file && <span className="note">{file.name}</span>}
+        </h2>
+        {file && <FileButton onPick={open}>Open tasks…</FileButton>}
+      </div>
+      {!file && <Invitation />}
+      {file && (isReading || reading) && (
+        <p role="status" data-testid="tasks-read">
+          {isReading ? 'Reading…' : `${counted(reading!.count, 'task')} in ${table!.format}${sides ?? ''}.`}
+        </p>
+      )}
+      {file && (table || failure) && <ReadingChoices />}
+      <Failure message={failure ?? (unsplit && `These tasks cannot be trained on: ${unsplit}`)} />
+      {!!split?.warnings.length && <p className="callout advice remarks">{split.warnings.join('\n')}</p>}
+      {!!reading?.notes.length && <p className="note remarks">{reading.notes.join('\n')}</p>}
+      {reading && <TaskTable tasks={reading.first} count={reading.count} />}
+    </section>
+  );
+}

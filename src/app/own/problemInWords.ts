@@ -1,0 +1,21 @@
+import type { Problem } from '../../run/own/problem';
+import { counted } from '../../trace/units';
+import type { RewardRule } from '../../worlds/own/rewards';
+
+const SCORED_BY: Record<RewardRule['kind'], string> = {
+  exact: 'exact match',
+  f1: 'token F1',
+  number: 'the number in the reply',
+  choice: 'the option chosen',
+  pattern: 'your pattern',
+  judge: 'a judge',
+  function: 'your function',
+};
+
+const TOOLS = { calculator: 'a calculator', javascript: 'JavaScript' };
+
+export function problemInWords({ questions = [], reward, tools = [], documents }: Problem): string {
+  const all = [...(documents ? [`search over ${documents.name}`] : []), ...tools.map((name) => TOOLS[name])];
+  const means = all.length ? `has ${new Intl.ListFormat('en-GB').format(all)}` : 'answers in one turn';
+  return `Your ${counted(questions.length, 'task')}, scored by ${SCORED_BY[reward?.kind ?? 'exact']}. The agent ${means}.`;
+}

@@ -1,0 +1,66 @@
+/** The file of tasks that the user is setting up, and how it is read. */
+import type { Remote } from 'comlink';
+import { create } from 'zustand';
+import type { SplitReport } from '../../run/own/split';
+import type { TaskChoices } from '../../run/own/tasks';
+import { messageOf } from '../../trace/refusal';
+import { firstSeedOf, heldOutShareOf } from '../state/controller';
+import { useRun, type RunState } from '../state/runStore';
+import { openTaskReader, type Bridge } from '../worker/bridge';
+import type { TaskPreview, TaskReader } from '../worker/tasks.worker';
+
+interface TaskState extends TaskPreview {
+  file?: File;
+  choices: TaskChoices;
+  isReading?: boolean;
+  split?: SplitReport;
+  /** Why the tasks cannot be split. */
+  unsplit?: string;
+}
+
+export const useTasks = create<TaskState>(() => ({ choices: {} }));
+
+let reader: Bridge<TaskReader> | undefined;
+
+export const taskReader = (): Remote<TaskReader> => reader!.remote;
+
+const splitKeyOf = (run: RunState): [number, number] => [firstSeedOf(run), heldOutShareOf(run)];
+
+async function refreshSplit(): Promise<void> {
+  const { reading } = useTasks.getState();
+  if (!reading) return;
+  const found = await taskReader()
+    .split(...splitKeyOf(useRun.getState()))
+    .then(
+      (split) => ({ split, unsplit: undefined }),
+      (error: unknown) => ({ split: undefined, unsplit: messageOf(error) }),
+    );
+  if (useTasks.getState().reading === reading) useTasks.setState(found);
+}
+
+useRun.subscribe((run, earlier) => {
+  if (splitKeyOf(run).join() !== splitKeyOf(earlier).join()) void refreshSplit();
+});
+
+/** Each reading has a worker of its own, so a slow one that is no longer wanted just ends. */
+async function read(file: File, choices: TaskChoices): Promise<void> {
+  const show = (preview: TaskPreview): void => useTasks.setState({ file, choices, ...preview }, true);
+  reader?.close();
+  reader = openTaskReader((failure) => show({ failure }));
+  useTasks.setState({ file, choices, isReading: true });
+  show(await reader.remote.read(file, choices));
+  await refreshSplit();
+}
+
+export function openTasks(file: File): void {
+  useTasks.setState({ choices: {} }, true);
+  void read(file, {});
+}
+
+/** Columns that were picked belong to one sheet and one header. */
+export function chooseReading(change: TaskChoices): void {
+  const { file, choices } = useTasks.getState();
+  const hasOtherColumns = 'sheet' in change || 'isHeadless' in change;
+  const unpicked = hasOtherColumns && { question: undefined, answers: undefined };
+  void read(file!, { ...choices, ...unpicked, ...change });
+}
