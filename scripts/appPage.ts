@@ -66,11 +66,22 @@ export class AppPage {
   }
 
   /** Starts a download from the Hub at `address`, and leaves the dialog as it is. */
-  async getModel(name: string, address: string): Promise<void> {
-    await this.button('Model').click();
+  async getModel(name: string, address: string, opener = 'Model'): Promise<void> {
+    await this.button(opener).click();
     await this.page.getByLabel('Hub address').fill(address);
     await this.page.getByLabel('Hub name').fill(name);
     await this.button('Get').click();
+  }
+
+  /** On the page Your tasks. Each waits until what it opened has been read. */
+  async openTasks(path: string): Promise<void> {
+    await this.page.getByLabel('Open tasks…').setInputFiles(path);
+    await this.page.getByTestId('tasks-read').filter({ hasText: 'held out' }).waitFor();
+  }
+
+  async openDocuments(folder: string): Promise<void> {
+    await this.page.getByLabel('Folder…', { exact: true }).setInputFiles(folder);
+    await this.page.getByTestId('documents-read').waitFor();
   }
 
   /** In the credit lab: measures the shown group to the end. */

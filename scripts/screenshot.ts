@@ -64,6 +64,20 @@ try {
     .click();
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/combee.png' });
+
+  await app.page.getByLabel('Recipe').selectOption('flow-grpo');
+  await app.untilReady();
+  await app.button('Your tasks').click();
+  await app.openTasks('examples/handbook/questions.csv');
+  await app.openDocuments('examples/handbook/documents');
+  await app.page.getByLabel('Kind of reward').selectOption('f1');
+  await app.page.getByLabel('A sample reply').fill('The Petrel ferry');
+  await app.button('Try').click();
+  await app.page.getByLabel('A sample query').fill('morning ferry');
+  await app.button('Search').click();
+  await app.page.locator('.passage').first().waitFor();
+  await app.page.mouse.move(0, 0);
+  await app.page.screenshot({ path: 'docs/own-tasks.png' });
 } finally {
   await browser.close();
   await site.close();

@@ -62,8 +62,8 @@ function Documents(): ReactNode {
         <>
           <div className="form-row">
             <p role="status" data-testid="documents-read">
-              Search over <b>{reading.documents.name}</b>: {counted(reading.documents.passages, 'passage')}{' '}
-              from {counted(reading.files, 'file')}.
+              <b>{reading.documents.name}</b>: {counted(reading.documents.passages, 'passage')} from{' '}
+              {counted(reading.files, 'file')}.
             </p>
             <button className="small" onClick={removeDocuments}>
               Remove

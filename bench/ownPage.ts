@@ -1,0 +1,77 @@
+/** `npm run bench:own-page`: how long the page takes over large tasks and documents, and how long it is ever held up. */
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { AppPage } from '../scripts/appPage';
+import { launchChrome } from '../scripts/chrome';
+import { serveSite } from '../scripts/site';
+import { locateModel } from '../src/cli/locate';
+import { documentFiles, TASK_FORMATS, taskFile, type MadeFile } from './own/files';
+import { printTable } from './study';
+
+const MODEL = 'HuggingFaceTB/SmolLM2-135M-Instruct';
+const SIZES = [
+  { tasks: 10_000, megabytes: 10 },
+  { tasks: 100_000, megabytes: 100 },
+];
+
+const scratch = await mkdtemp(join(tmpdir(), 'tessera-bench-'));
+
+async function written(name: string, files: Iterable<MadeFile>): Promise<string> {
+  const folder = join(scratch, name);
+  await mkdir(folder);
+  for (const file of files) await writeFile(join(folder, file.name), file.bytes);
+  return folder;
+}
+
+/** The seconds that `work` takes, the main thread's longest task meanwhile, and how often a progress bar moves. */
+async function watched({ page }: AppPage, work: () => Promise<unknown>): Promise<string[]> {
+  const seen = await page.evaluateHandle(() => {
+    const found = { longest: 0, reports: 0 };
+    new PerformanceObserver((list) => {
+      for (const { duration } of list.getEntries()) found.longest = Math.max(found.longest, duration);
+    }).observe({ type: 'longtask' });
+    new MutationObserver((changes) => {
+      found.reports += changes.filter(({ target }) => target instanceof HTMLProgressElement).length;
+    }).observe(document.body, { subtree: true, attributeFilter: ['value'] });
+    return found;
+  });
+  const started = performance.now();
+  await work();
+  const seconds = (performance.now() - started) / 1000;
+  const { longest, reports } = await seen.jsonValue();
+  return [seconds.toFixed(1), longest ? longest.toFixed(0) : 'under 50', String(reports || '–')];
+}
+
+const { model } = await locateModel(MODEL);
+const modelFolder = dirname((await model.folder.open('config.json'))!.path);
+const site = await serveSite();
+const browser = await launchChrome();
+const rows: string[][] = [];
+try {
+  for (const { tasks, megabytes } of SIZES) {
+    const app = await AppPage.open(browser, site.address);
+    await app.button('Your tasks').click();
+    for (const format of TASK_FORMATS) {
+      const file = await taskFile(format, tasks);
+      const path = join(await written(`${format}-${tasks}`, [file]), file.name);
+      rows.push([`${tasks} tasks, ${format}`, ...(await watched(app, () => app.openTasks(path)))]);
+    }
+    const folder = await written(`documents-${megabytes}`, documentFiles(megabytes * 1e6));
+    rows.push([`${megabytes} MB of documents`, ...(await watched(app, () => app.openDocuments(folder)))]);
+
+    await app.button('Choose a pretrained model…').click();
+    const starting = await watched(app, async () => {
+      await app.page.getByLabel('Model from a folder…').setInputFiles(modelFolder);
+      await app.page.getByText('Timing one group').waitFor();
+    });
+    rows.push(['Starting a run on both', ...starting]);
+    if (app.errors.length) throw new Error(app.errors.join('\n'));
+    await app.page.close();
+  }
+} finally {
+  await browser.close();
+  await site.close();
+  await rm(scratch, { recursive: true });
+}
+printTable('In the page', ['What', 'Seconds', 'Longest task, ms', 'Progress reports'], rows);
