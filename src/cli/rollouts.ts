@@ -1,7 +1,7 @@
 /** The command `rollouts`: credit in the logs of other trainers, with no model. */
 import { ESTIMATOR_NAMES, ESTIMATORS } from '../credit/estimators';
 import { readLog } from '../run/imported/read';
-import { logInWords, whyUnsupported, type Log } from '../run/imported/rollouts';
+import { logInWords, MOST_LOG_FILES, whyUnsupported, type Log } from '../run/imported/rollouts';
 import { advantageHeads, advantageRows } from '../run/imported/sheet';
 import { Refusal } from '../trace/refusal';
 import { advantagesOf, creditTable } from './creditOutput';
@@ -13,8 +13,6 @@ export interface RolloutsOptions extends EstimatorOptions {
   json?: boolean;
   csv?: boolean;
 }
-
-const MOST_FILES = 100_000;
 
 function supportedBy(log: Log): ChosenEstimator[] {
   return ESTIMATOR_NAMES.filter((name) => !whyUnsupported(name, log)).map((name) => ({
@@ -28,7 +26,7 @@ export async function describeRollouts(paths: string[], options: RolloutsOptions
   if (json && csv) throw new Refusal('give either --json or --csv, and not both.');
   const chosen = await estimatorFrom(options);
   const files = [];
-  for (const path of paths) files.push(await filesAt(path, MOST_FILES));
+  for (const path of paths) files.push(await filesAt(path, MOST_LOG_FILES));
   const log = await readLog(paths.length > 1 ? `${paths[0]} and the others` : paths[0], files.flat());
   const reason = chosen?.name && whyUnsupported(chosen.name, log);
   if (reason) throw new Refusal(`${log.name} cannot support ${chosen.name}: ${reason}.`);

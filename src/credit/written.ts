@@ -13,6 +13,13 @@ export const seenIn = ({ rollouts }: CreditGroup): SeenRollout[] =>
     reward === null ? [] : { reward, sessions: sessions.map(({ type, state }) => ({ type, state })) },
   );
 
+/** The sandbox hands NaN and Infinity over as text. */
+function described(value: unknown, isInner = false): string {
+  if (Array.isArray(value) && !isInner) return `[${value.map((each) => described(each, true)).join(', ')}]`;
+  if (typeof value === 'string' && !/^(NaN|-?Infinity)$/.test(value)) return `the text "${value}"`;
+  return value instanceof Object ? (Array.isArray(value) ? 'a list' : 'an object') : String(value);
+}
+
 export function writtenEstimator(name: string, estimate: (rollouts: SeenRollout[]) => unknown): Estimator {
   return defineEstimator({ summary: 'Your own.' }, (rollouts) => {
     if (rollouts.length === 0) return [];
@@ -25,7 +32,7 @@ export function writtenEstimator(name: string, estimate: (rollouts: SeenRollout[
       const row: unknown[] = Array.isArray(given[at]) ? [...given[at]] : sessions.map(() => given[at]);
       if (row.length !== sessions.length || !row.every(Number.isFinite))
         throw new Refusal(
-          `the estimator ${name} gave ${String(given[at]).slice(0, 60)} for rollout ${at + 1}. It must give a finite number, or one for each of its ${sessions.length} sessions.`,
+          `the estimator ${name} gave ${described(given[at]).slice(0, 60)} for rollout ${at + 1}. It must give a finite number, or one for each of its ${sessions.length} sessions.`,
         );
       return row.map((value) =>
         creditOf([{ label: name, working: 'your function', value: value as number }]),

@@ -148,8 +148,10 @@ export function subagentsOf({ sessions }: Trajectory, { path, turn }: TurnPlace)
   );
 }
 
+type Kinship = Pick<Session, 'parent' | 'parentTurn' | 'role'>;
+
 /** Whether two sessions ran at once, as the subagents of one turn and a team's candidates do. */
-export function ranTogether(a: Session, b: Session): boolean {
+export function ranTogether(a: Kinship, b: Kinship): boolean {
   return (
     a.parent !== undefined && a.parent === b.parent && a.parentTurn === b.parentTurn && a.role === b.role
   );

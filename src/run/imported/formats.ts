@@ -1,10 +1,12 @@
 /** How each trainer writes a rollout. docs/credit-lab.md names the source that each was read from. */
 import { z } from 'zod';
 import type { CreditSession } from '../../credit/estimator';
-import { BadCell, messagesIn, textIn, transcriptOf, type Message } from '../tables/cells';
-import { plainName, type Table } from '../tables/table';
+import { ranTogether } from '../../trace/records';
+import { sum } from '../../trace/statistics';
+import { BadCell, json, messagesIn, textIn, transcriptOf, type Message } from '../tables/cells';
+import { isRecord, plainName, type Table } from '../tables/table';
 import type { LoggedGroup, LoggedRollout } from './rollouts';
-import { rewardColumnsOf } from './trlRewards';
+import { rewardRuleOf } from './trlRewards';
 import { figuresIn, numberIn, type Cells } from './numbers';
 
 /** One row. */
@@ -16,13 +18,16 @@ export interface Entry extends Omit<LoggedGroup, 'rollouts'> {
   rollout: Omit<LoggedRollout, 'place'>;
 }
 
-interface Format {
+export type Reader = (cells: Cells) => Entry;
+
+export interface Format {
   name: string;
   /** A table is in this format if it has one column of each list. */
   columns: string[][];
   /** Whether a group's rows are always next to each other, and all groups are of one size. */
   isOrdered?: boolean;
-  reader(table: Table, notes: Set<string>): (cells: Cells) => Entry;
+  /** The tables have the same columns. */
+  reader(tables: Table[], notes: Set<string>): Reader;
 }
 
 /** A session's state is what it has just been shown, as in GiGPO. */
@@ -50,9 +55,14 @@ function conversationIn(value: unknown, role: string): Message[] {
   return [{ role, text: textIn(value) }];
 }
 
+function loggedIn(cells: Cells, sessions: CreditSession[]): number[] | undefined {
+  const advantage = numberIn(cells, 'advantage');
+  return advantage === null ? undefined : sessions.map(() => advantage);
+}
+
 const answerIn = (value: unknown): string | undefined =>
   Array.isArray(value)
-    ? value.map(String).join(' or ')
+    ? value.map((each) => (isRecord(each) ? json(each) : String(each))).join(' or ')
     : value === null || value === undefined
       ? undefined
       : String(value);
@@ -88,18 +98,22 @@ const trl: Format = {
   name: 'TRL’s logged completions',
   columns: [['prompt'], ['completion'], ['advantage']],
   isOrdered: true,
-  reader(table, notes) {
-    const promptIn = (cells: Cells): string => transcriptOf(conversationIn(cells.get('prompt'), 'user'));
-    const { columns, note } = rewardColumnsOf(table, promptIn);
+  reader(tables, notes) {
+    const { weights, note } = rewardRuleOf(tables);
     notes.add(note);
+    notes.add(
+      'TRL’s GRPO divides by the sample standard deviation and broadcast by the population’s, so TRL’s advantages are a little smaller.',
+    );
     return (cells) => {
-      const prompt = promptIn(cells);
+      const prompt = transcriptOf(conversationIn(cells.get('prompt'), 'user'));
       const messages = conversationIn(cells.get('completion'), 'assistant');
       const sessions = sessionsIn(messages);
-      const parts = columns.flatMap((name) => numberIn(cells, name) ?? []);
-      const advantage = numberIn(cells, 'advantage');
-      const reward = parts.length ? parts.reduce((total, part) => total + part) : null;
-      const logged = advantage === null ? undefined : sessions.map(() => advantage);
+      const parts = [...weights].flatMap(([name, weight]) => {
+        const part = numberIn(cells, name);
+        return part === null ? [] : weight * part;
+      });
+      const reward = parts.length ? sum(parts) : null;
+      const logged = loggedIn(cells, sessions);
       return {
         group: prompt,
         prompt,
@@ -116,7 +130,7 @@ const GROUP_IDS = ['group', 'group_id', 'uid', 'task_id', 'prompt_id', 'example_
 const chat: Format = {
   name: 'Chat messages with rewards',
   columns: [CONVERSATIONS, REWARDS],
-  reader({ columns }, notes) {
+  reader([{ columns }], notes) {
     const [said, reward, id, asked, answer] = [
       CONVERSATIONS,
       REWARDS,
@@ -126,7 +140,7 @@ const chat: Format = {
     ].map((names) => names.flatMap((name) => columns.filter((column) => plainName(column) === name)).at(0));
     notes.add(
       id
-        ? `A group is the rollouts of a step with the same ${id}.`
+        ? `A group is the rollouts of a step with the same value in “${id}”.`
         : 'It names no groups, so the rollouts of a step that open alike are taken for one.',
     );
     return (cells) => {
@@ -139,6 +153,7 @@ const chat: Format = {
       if (!prompt)
         throw new BadCell(`it has no prompt: ${said} must be a list of messages that opens with one`);
       const messages = all.slice(first);
+      const sessions = sessionsIn(messages);
       if (messages.some(({ role }) => role !== 'assistant'))
         notes.add('Each of the assistant’s turns is a session, whose state is the messages just before it.');
       return {
@@ -148,8 +163,9 @@ const chat: Format = {
         rollout: {
           reward: numberIn(cells, reward!),
           messages,
-          sessions: sessionsIn(messages),
-          figures: figuresIn(cells, [reward!, id ?? '']),
+          sessions,
+          logged: Array.isArray(cells.get('advantage')) ? undefined : loggedIn(cells, sessions),
+          figures: figuresIn(cells, [reward!, id ?? '', 'advantage']),
         },
       };
     };
@@ -159,6 +175,9 @@ const chat: Format = {
 const ownSessions = z.array(
   z.object({
     path: z.string(),
+    role: z.string(),
+    parent: z.string().optional(),
+    parentTurn: z.number().optional(),
     type: z.enum(['normal', 'compaction', 'subagent']),
     state: z.string().optional(),
     trained: z.boolean(),
@@ -185,7 +204,11 @@ const tessera: Format = {
           role: trained ? 'assistant' : path,
           text: turns.map(({ text }) => text).join('\n'),
         })),
-        sessions: trained.map(({ type, state }) => ({ type, state })),
+        sessions: trained.map((session, at) => ({
+          type: session.type,
+          state: session.state ?? '',
+          isAlongside: at > 0 && ranTogether(trained[at - 1], session),
+        })),
         logged: logged.length === trained.length ? logged : undefined,
         figures: {},
       },

@@ -9,6 +9,9 @@ const LARGEST = 1e100;
 /** Null where it is missing or NaN. */
 export function numberIn(cells: Cells, name: string): number | null {
   const cell = cells.get(name);
+  // An object's fields have become cells of their own.
+  if (cell === undefined && [...cells.keys()].some((key) => key.startsWith(`${name}.`)))
+    throw new BadCell(`${name} is an object, and not one number`);
   if (isBlank(cell) || Number.isNaN(cell) || /^nan$/i.test(String(cell))) return null;
   const value = typeof cell === 'object' ? NaN : Number(cell);
   if (!(Math.abs(value) <= LARGEST)) throw new BadCell(`${name} is not one finite number`);

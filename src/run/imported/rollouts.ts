@@ -4,8 +4,10 @@ import { ESTIMATORS, type EstimatorName } from '../../credit/estimators';
 import { counted } from '../../trace/units';
 import type { Message } from '../tables/cells';
 
+export const MOST_LOG_FILES = 100_000;
+
 export interface LoggedRollout extends CreditRollout {
-  /** Where in its file it is. */
+  /** Its file, and where in that it is. */
   place: string;
   /** What followed the prompt. Each session is one of the assistant's messages. */
   messages: Message[];
@@ -47,7 +49,7 @@ export function whyUnsupported(name: EstimatorName, { groups }: Log): string | u
 export function logInWords({ format, groups }: Log): string {
   const rollouts = groups.flatMap((group) => group.rollouts);
   const unscored = rollouts.filter(({ reward }) => reward === null).length;
-  const signal = groups.filter(hasSignal).length;
+  const signal = groups.filter(hasSignal).length.toLocaleString('en');
   return `${format}: ${counted(rollouts.length, 'rollout')} in ${counted(groups.length, 'group')}, ${signal} with signal${unscored ? `, and ${counted(unscored, 'rollout')} unscored` : ''}.`;
 }
 

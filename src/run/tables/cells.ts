@@ -32,17 +32,22 @@ const ROLES = new Map([
   ['model', 'assistant'],
 ]);
 
-const json = (value: unknown): string =>
+export const json = (value: unknown): string =>
   JSON.stringify(value, (_, part) => (typeof part === 'bigint' ? Number(part) : (part ?? undefined)));
 
 function contentOf(content: unknown): string {
   if (Array.isArray(content)) return content.map(contentOf).filter(Boolean).join('\n');
   if (!isRecord(content)) return textIn(content);
   if (typeof content.text === 'string') return content.text.trim();
+  // A call's id is left out: it differs between calls that are otherwise the same.
+  if (content.type === 'tool_result') return contentOf(content.content);
+  const { name, arguments: given = content.input } = isRecord(content.function) ? content.function : content;
+  if (typeof name === 'string' && given !== undefined)
+    return `${name}(${typeof given === 'string' ? given : json(given)})`;
   return /image|audio|video/.test(String(content.type)) ? `(${content.type})` : json(content);
 }
 
-/** Undefined unless the cell is a list of chat messages. A tool call is shown as its JSON. */
+/** Undefined unless the cell is a list of chat messages. A tool call is shown as name(arguments). */
 export function messagesIn(value: unknown): Message[] | undefined {
   if (!Array.isArray(value) || value.length === 0) return undefined;
   if (!value.every((each) => isRecord(each) && typeof (each.role ?? each.from) === 'string'))
