@@ -13,8 +13,7 @@ import { RoundInspector } from './combee/RoundInspector';
 import { Compare } from './compare/Compare';
 import { CraftBoard } from './craft/CraftBoard';
 import { LengthPanel } from './craft/LengthPanel';
-import { CreditLab } from './lab/CreditLab';
-import { MeasurePanel } from './lab/MeasurePanel';
+import { Lab } from './lab/Lab';
 import { WhatIfDialog } from './lab/WhatIfDialog';
 import { ModelDialog } from './models/ModelDialog';
 import { DryRunPanel } from './own/DryRunPanel';
@@ -86,19 +85,6 @@ function Experiments(): ReactNode {
     <main className="stage experiments-stage">
       <OverloadPanel />
       <RivalPanel />
-    </main>
-  );
-}
-
-function Lab(): ReactNode {
-  return (
-    <main className="stage lab-stage">
-      <div className="rollouts">
-        <CreditLab />
-        <MeasurePanel />
-      </div>
-      <Inspector />
-      <Timeline />
     </main>
   );
 }

@@ -19,6 +19,7 @@ import './styles/combee.css';
 import './styles/lab.css';
 import './styles/compare.css';
 import './styles/dialogs.css';
+import './styles/labImports.css';
 import './styles/ask.css';
 import './styles/speed.css';
 import './styles/own.css';

@@ -41,7 +41,7 @@ export async function examine(
   }));
 }
 
-function creditGroupOf({ rollouts, reports }: ExaminedGroup, shuffleKey?: RandomKey): CreditGroup {
+export function creditGroupOf({ rollouts, reports }: ExaminedGroup, shuffleKey?: RandomKey): CreditGroup {
   const earned = rollouts.flatMap(({ reward }) => reward?.value ?? []);
   const rewards = shuffleKey ? new Random(shuffleKey).shuffled(earned) : earned;
   return {
@@ -58,7 +58,7 @@ function creditGroupOf({ rollouts, reports }: ExaminedGroup, shuffleKey?: Random
 
 export function assignCredit(
   group: ExaminedGroup,
-  estimator: Estimator,
+  estimator: (...given: Parameters<Estimator>) => ReturnType<Estimator>,
   shuffleKey?: RandomKey,
   parameters?: Partial<CreditParameters>,
 ): GroupReport {

@@ -4,7 +4,8 @@ import { agreementOf, misjudgementOf, type Judged } from '../../credit/agreement
 import { sessionAt } from '../../trace/records';
 import { isGiven, weighted } from '../advantageColour';
 import { points, signed } from '../format';
-import { useCreditedBy, useLab, type ColumnName, type Measured } from '../state/labStore';
+import type { ColumnName } from '../state/columnNames';
+import { useCreditedBy, useLab, type Measured } from '../state/labStore';
 import { hover, samePlace, select, useView, type Place } from '../state/viewStore';
 import { useSize } from '../useSize';
 
@@ -85,8 +86,10 @@ function Scatter({ name, dots }: { name: ColumnName; dots: Dot[] }): ReactNode {
 
 /** A dot for each session: an estimator's advantage, up, against the measured effect, across. */
 export function AgreementPlot({ name, measured }: { name: ColumnName; measured: Measured }): ReactNode {
-  const { rollouts, reports } = useCreditedBy(name)!;
+  const credited = useCreditedBy(name);
   const settings = useView((view) => view.trace!.settings);
+  if (!credited) return null;
+  const { rollouts, reports } = credited;
   const dots = measured.effects.flatMap((effects, rollout) =>
     Object.entries(effects)
       .filter(([path]) => isGiven(reports[rollout][path].credit))

@@ -4,17 +4,17 @@ import { advantageColour, FULL_CRITIC_ADVANTAGE, isGiven, weighted } from '../ad
 import { captionOf } from '../caption';
 import { signed } from '../format';
 import { SessionButton } from '../panels/SessionButton';
-import { BY_CRITIC, summaryOf, useCreditedBy, useLab, type ColumnName } from '../state/labStore';
+import { BY_CRITIC, isOurs, type ColumnName } from '../state/columnNames';
+import { useCreditedBy, useLab, useVerdictOf } from '../state/labStore';
 import { useGroup, useView } from '../state/viewStore';
-
-/** A row is at least this many tiles wide, so that one session does not fill it. */
-const FEWEST_TILES = 2;
+import { Column, TileFigure, TileRow } from './Column';
 
 /** The shown group's trained sessions, with the advantages that one estimator gives them. */
 export function EstimatorColumn({ name }: { name: ColumnName }): ReactNode {
   const { rollouts } = useGroup()!;
   const settings = useView((view) => view.trace!.settings);
   const credited = useCreditedBy(name);
+  const failure = useVerdictOf(name)?.failure;
   const isInspected = useLab((lab) => lab.inspected === name);
   const inspect = (): void => useLab.setState({ inspected: name });
   const isWeighted = credited?.reports.some((byPath) =>
@@ -23,33 +23,31 @@ export function EstimatorColumn({ name }: { name: ColumnName }): ReactNode {
   const fullAt = name === BY_CRITIC ? FULL_CRITIC_ADVANTAGE : undefined;
   const hasCritic = credited?.reports.some((byPath) => Object.values(byPath).some(({ critic }) => critic));
   const rows = rollouts.map(trainedSessions);
-  const tiles = Math.max(FEWEST_TILES, ...rows.map(({ length }) => length));
+  const tiles = Math.max(...rows.map(({ length }) => length));
   return (
-    <div
-      className={`column ${isInspected ? 'inspected' : ''}`}
-      role="group"
-      aria-label={name}
-      onClickCapture={inspect}
+    <Column
+      name={name}
+      isInspected={isInspected}
+      onInspect={inspect}
+      failure={failure}
+      remark={
+        <>
+          {!credited && isOurs(name) && <span className="note">press Measure</span>}
+          {fullAt && (
+            <span className="note">
+              {hasCritic ? `in full colour at ±${fullAt}` : 'starts in the offline stage'}
+            </span>
+          )}
+          {isWeighted && (
+            <span className="note">
+              searchers × {settings['team.searcherWeight']}, their weight in the loss
+            </span>
+          )}
+        </>
+      }
     >
-      <h3 title={summaryOf(name)}>
-        {name} {!credited && <span className="note">press Measure</span>}
-        {fullAt && (
-          <span className="note">
-            {hasCritic ? `in full colour at ±${fullAt}` : 'starts in the offline stage'}
-          </span>
-        )}
-        {isWeighted && (
-          <span className="note">
-            searchers × {settings['team.searcherWeight']}, their weight in the loss
-          </span>
-        )}
-      </h3>
       {rows.map((sessions, rollout) => (
-        <div
-          key={rollout}
-          className="tiles"
-          style={{ gridTemplateColumns: `repeat(${tiles}, minmax(0, 1fr))` }}
-        >
+        <TileRow key={rollout} tiles={tiles}>
           {sessions.map((session) => {
             const found = credited?.reports[rollout][session.path].credit;
             const credit = isGiven(found) ? found : undefined;
@@ -71,17 +69,12 @@ export function EstimatorColumn({ name }: { name: ColumnName }): ReactNode {
                 aria-label={label}
                 title={label}
               >
-                {credit && (
-                  <>
-                    <span className="wide">{signed(advantage)}</span>
-                    <span className="narrow">{signed(advantage, 1).replace(/^\+|0(?=\.[1-9])/g, '')}</span>
-                  </>
-                )}
+                {credit && <TileFigure advantage={advantage} />}
               </SessionButton>
             );
           })}
-        </div>
+        </TileRow>
       ))}
-    </div>
+    </Column>
   );
 }

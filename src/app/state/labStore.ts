@@ -1,17 +1,20 @@
 /** The credit lab: the shown group under other estimators, and what measuring it has found. */
 import { useMemo } from 'react';
 import { create } from 'zustand';
-import type { CreditParameters } from '../../credit/estimator';
+import type { CreditGroup, CreditParameters } from '../../credit/estimator';
 import { ESTIMATOR_NAMES, ESTIMATORS, type EstimatorName } from '../../credit/estimators';
-import { assignCredit } from '../../methods/assignment';
+import { assignCredit, creditGroupOf } from '../../methods/assignment';
 import type { Effect } from '../../methods/measure';
 import type { GroupReport } from '../../methods/report';
 import { creditParameters } from '../../run/method';
 import type { RecipeName } from '../../run/recipes';
 import { messageOf } from '../../trace/refusal';
+import { BY_CRITIC, BY_ROLE, isGivenColumn, isOurs, type ColumnName, type GivenColumn } from './columnNames';
 import { useRun } from './runStore';
 import { currentTrainer } from './trainerLink';
 import { useGroup, useView } from './viewStore';
+import { useShownWritten, useWritten, useWrittenNamed } from './writtenStore';
+import { useVerdict, type Verdict } from './writtenVerdicts';
 
 export const SAMPLE_COUNTS = [16, 32, 64, 128, 256];
 const SAMPLES_A_ROUND = 4;
@@ -23,24 +26,10 @@ export interface Measured {
   samples: number;
 }
 
-/** Credit that a method trained with, and that no estimator gives. */
-export const [BY_ROLE, BY_CRITIC] = ['role', 'critic'] as const;
-const OWN_SUMMARIES = {
-  [BY_ROLE]: 'Each role’s own signal, as it trained.',
-  [BY_CRITIC]: 'Q − V, from the critic as it was at this step.',
-};
-type OwnColumn = keyof typeof OWN_SUMMARIES;
-export type ColumnName = EstimatorName | OwnColumn;
-
-export const OWN_COLUMNS: Partial<Record<RecipeName, OwnColumn>> = {
+export const OWN_COLUMNS: Partial<Record<RecipeName, GivenColumn>> = {
   'team-opd': BY_ROLE,
   'multi2-craft': BY_CRITIC,
 };
-
-const isOwn = (name: ColumnName): name is OwnColumn => Object.hasOwn(OWN_SUMMARIES, name);
-
-export const summaryOf = (name: ColumnName): string =>
-  isOwn(name) ? OWN_SUMMARIES[name] : ESTIMATORS[name].summary;
 
 export interface LabState {
   /** Side by side. */
@@ -83,10 +72,19 @@ useRun.subscribe(({ recipe }, before) => {
     useLab.setState(own ? { estimators: ['measured'], inspected: own } : COLUMNS);
 });
 
+// The inspector leaves a written estimator that is removed, renamed or hidden.
+useWritten.subscribe(({ all, hidden }) => {
+  const { inspected, estimators } = useLab.getState();
+  const isShown = all.some(({ name }) => name === inspected) && !hidden.includes(inspected);
+  if (!isOurs(inspected) && !isGivenColumn(inspected) && !isShown)
+    useLab.setState({ inspected: OWN_COLUMNS[useRun.getState().recipe] ?? estimators[0] });
+});
+
 export function useColumns(): ColumnName[] {
   const estimators = useLab((lab) => lab.estimators);
   const own = useRun(({ recipe }) => OWN_COLUMNS[recipe]);
-  return own ? [own, ...estimators] : estimators;
+  const written = useShownWritten().map(({ name }) => name);
+  return [...(own ? [own] : []), ...estimators, ...written];
 }
 
 /** Counts measurements. One that has been cancelled or replaced sees that it is stale, and stops. */
@@ -140,11 +138,27 @@ export function useLabParameters(): CreditParameters | undefined {
   return useMemo(() => settings && { ...creditParameters(settings), ...moved }, [settings, moved]);
 }
 
-/** The shown group as an estimator credits it, on the true rewards. Undefined while it lacks the effects that it needs. */
+const creditGroups = new WeakMap<GroupReport, CreditGroup>();
+
+/** The shown group as an estimator sees it. It is the same object for all who ask. */
+export function useCreditGroup(): CreditGroup | undefined {
+  const group = useGroup();
+  return group && (creditGroups.get(group) ?? creditGroups.set(group, creditGroupOf(group)).get(group));
+}
+
+/** Undefined for a column that the user did not write. */
+export const useVerdictOf = (name: ColumnName): Verdict | undefined =>
+  useVerdict(useWrittenNamed(name), useCreditGroup());
+
+/**
+ * The shown group as an estimator credits it, on the true rewards. Undefined while it lacks the effects that it needs,
+ * or while a written one has given nothing.
+ */
 export function useCreditedBy(name: ColumnName): GroupReport | undefined {
   const group = useGroup();
   const measured = useMeasured();
   const parameters = useLabParameters();
+  const credits = useVerdictOf(name)?.credits;
   return useMemo(() => {
     if (!group) return undefined;
     const reports = group.reports.map((byPath, rollout) =>
@@ -155,9 +169,10 @@ export function useCreditedBy(name: ColumnName): GroupReport | undefined {
         ]),
       ),
     );
-    if (isOwn(name)) return { ...group, reports };
+    if (isGivenColumn(name)) return { ...group, reports };
+    if (!isOurs(name)) return credits && assignCredit({ ...group, reports }, () => credits);
     const hasEffects = reports.some((byPath) => Object.values(byPath).some(({ effect }) => effect));
     if (ESTIMATORS[name].needs === 'effect' && !hasEffects) return undefined;
     return assignCredit({ ...group, reports }, ESTIMATORS[name], undefined, parameters);
-  }, [name, group, measured, parameters]);
+  }, [name, group, measured, parameters, credits]);
 }

@@ -3,6 +3,7 @@ import type { Checker } from './check.worker';
 import type { Librarian } from './documents.worker';
 import type { Downloader } from './download.worker';
 import type { Exporter } from './export.worker';
+import type { LogReader } from './log.worker';
 import type { TaskReader } from './tasks.worker';
 import type { Trainer } from './trainer.worker';
 
@@ -42,6 +43,10 @@ export function openDownloader(onCrash: (message: string) => void): Bridge<Downl
 
 export function openExporter(onCrash: (message: string) => void): Bridge<Exporter> {
   return bridge(new Worker(new URL('./export.worker.ts', import.meta.url), { type: 'module' }), onCrash);
+}
+
+export function openLogReader(onCrash: (message: string) => void): Bridge<LogReader> {
+  return bridge(new Worker(new URL('./log.worker.ts', import.meta.url), { type: 'module' }), onCrash);
 }
 
 /** Does one job in a worker of its own, which ends with the job or when `signal` aborts. */

@@ -1,0 +1,67 @@
+/** The parts of a column of tiles, for the run's groups and for opened ones. */
+import { Pencil } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { signed } from '../format';
+import { summaryOf, type ColumnName } from '../state/columnNames';
+import { edit, useWrittenNamed } from '../state/writtenStore';
+
+interface ColumnProps {
+  name: ColumnName;
+  isInspected: boolean;
+  onInspect(): void;
+  /** Follows the name. */
+  remark?: ReactNode;
+  /** Why a written estimator gave nothing. It stands in place of the rows. */
+  failure?: string;
+  children: ReactNode;
+}
+
+export function Column({ name, isInspected, onInspect, remark, failure, children }: ColumnProps): ReactNode {
+  const isWritten = useWrittenNamed(name) !== undefined;
+  return (
+    <div
+      className={`column ${isInspected ? 'inspected' : ''}`}
+      role="group"
+      aria-label={name}
+      onClickCapture={failure === undefined ? onInspect : undefined}
+    >
+      <h3 title={summaryOf(name)}>
+        <span className="name">{name}</span> {remark}
+        {isWritten && (
+          <button className="icon" aria-label={`Edit ${name}`} title="Edit" onClick={() => edit(name)}>
+            <Pencil size={12} />
+          </button>
+        )}
+      </h3>
+      {failure === undefined ? (
+        children
+      ) : (
+        <p className="column-failure wrong" role="alert" tabIndex={0}>
+          It failed: {failure}
+        </p>
+      )}
+    </div>
+  );
+}
+
+/** A row is at least this many tiles wide, so that one session does not fill it. */
+const FEWEST_TILES = 2;
+
+export function TileRow({ tiles, children }: { tiles: number; children: ReactNode }): ReactNode {
+  const gridTemplateColumns = `repeat(${Math.max(FEWEST_TILES, tiles)}, minmax(0, 1fr))`;
+  return (
+    <div className="tiles" style={{ gridTemplateColumns }}>
+      {children}
+    </div>
+  );
+}
+
+/** The tile's width chooses between the two. */
+export function TileFigure({ advantage }: { advantage: number }): ReactNode {
+  return (
+    <>
+      <span className="wide">{signed(advantage)}</span>
+      <span className="narrow">{signed(advantage, 1).replace(/^\+|\b0(?=\.[1-9])/g, '')}</span>
+    </>
+  );
+}

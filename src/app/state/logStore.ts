@@ -1,0 +1,168 @@
+/** Another trainer's rollouts, opened in the credit lab. Nothing here touches the run. */
+import { useMemo } from 'react';
+import { create } from 'zustand';
+import { creditOf } from '../../credit/estimator';
+import { ESTIMATOR_NAMES, ESTIMATORS, type EstimatorName } from '../../credit/estimators';
+import type { GroupFilter, Outline } from '../../run/imported/outline';
+import type { LoggedGroup } from '../../run/imported/rollouts';
+import { messageOf } from '../../trace/refusal';
+import { counted } from '../../trace/units';
+import type { PlacedFile } from '../droppedFiles';
+import { openLogReader, type Bridge } from '../worker/bridge';
+import type { LogReader, Showing } from '../worker/log.worker';
+import type { Written } from '../worker/writtenCredit';
+import { BY_LOG, isOurs, type ColumnName } from './columnNames';
+import { offer } from './savedRuns';
+import { useShownWritten, useWrittenNamed } from './writtenStore';
+import { useVerdict, type Verdict } from './writtenVerdicts';
+
+export interface LoggedPlace {
+  rollout: number;
+  session: number;
+}
+
+interface LogState {
+  outline?: Outline;
+  /** Whether the lab shows it in place of the run. */
+  isShown: boolean;
+  filter: GroupFilter;
+  showing?: Showing;
+  selected: LoggedPlace;
+  /** Side by side. */
+  estimators: EstimatorName[];
+  inspected?: ColumnName;
+  /** A reading or an export that is under way. */
+  work?: { doing: string; share?: number; cancel(): void };
+  failure?: string;
+}
+
+const NO_FILTER: GroupFilter = { withSignal: false, text: '' };
+const FIRST: LoggedPlace = { rollout: 0, session: 0 };
+const FOR_TURNS: EstimatorName[] = ['broadcast', 'gigpo', 'hgpo'];
+const FOR_REPLIES: EstimatorName[] = ['broadcast', 'dr-grpo', 'rloo'];
+
+export const useLog = create<LogState>(() => ({
+  isShown: false,
+  filter: NO_FILTER,
+  selected: FIRST,
+  estimators: [],
+}));
+
+let reader: Bridge<LogReader> | undefined;
+
+export function cancelWork(): void {
+  useLog.getState().work?.cancel();
+  useLog.setState({ work: undefined, failure: undefined });
+}
+
+/** Takes the place of any other work. Once `signal` aborts, `work` must change nothing. */
+async function attempt(doing: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  cancelWork();
+  const controller = new AbortController();
+  useLog.setState({ work: { doing, cancel: () => controller.abort() } });
+  const failure = await work(controller.signal).then(() => undefined, messageOf);
+  if (!controller.signal.aborted) useLog.setState({ work: undefined, failure });
+}
+
+function nameOf(files: PlacedFile[]): string {
+  const tops = new Set(files.map(({ path }) => path.split('/')[0]));
+  return tops.size === 1 ? [...tops][0] : tops.size ? counted(files.length, 'file') : 'the folder';
+}
+
+/** What is already open stays until the new files have been read. */
+export function openLog(given: PlacedFile[] | Promise<PlacedFile[]>): Promise<void> {
+  return attempt('Reading…', async (signal) => {
+    const all = await given;
+    signal.throwIfAborted();
+    // Inside a folder, hidden files are the system's.
+    const files = all.filter(({ path }) => !path.includes('/.'));
+    let fresh!: Bridge<LogReader>;
+    const ended = new Promise<never>((_, reject) => {
+      fresh = openLogReader((message) => reject(new Error(message)));
+      signal.addEventListener('abort', () => reject(signal.reason));
+    });
+    try {
+      const outline = await Promise.race([ended, fresh.remote.read(nameOf(files), files)]);
+      const showing = await Promise.race([ended, fresh.remote.filter(NO_FILTER, 0)]);
+      reader?.close();
+      reader = fresh;
+      const estimators = outline.unsupported.gigpo ? FOR_REPLIES : FOR_TURNS;
+      const view = { filter: NO_FILTER, selected: FIRST, inspected: estimators[0] };
+      useLog.setState({ outline, showing, estimators, isShown: true, ...view });
+    } catch (error) {
+      fresh.close();
+      throw error;
+    }
+  });
+}
+
+export function closeLog(): void {
+  cancelWork();
+  reader?.close();
+  reader = undefined;
+  useLog.setState({ outline: undefined, showing: undefined, isShown: false });
+}
+
+function show(showing: Showing): void {
+  useLog.setState((old) => ({
+    showing,
+    selected: showing.brief?.at === old.showing?.brief?.at ? old.selected : FIRST,
+  }));
+}
+
+/** `position` counts the groups that pass the filter. */
+export const showGroup = (position: number): void => void reader?.remote.show(position).then(show);
+
+export function filterGroups(change: Partial<GroupFilter>): void {
+  const { filter: old, showing } = useLog.getState();
+  const filter = { ...old, ...change };
+  useLog.setState({ filter });
+  void reader?.remote.filter(filter, showing?.brief?.at ?? 0).then(show);
+}
+
+export function toggleLogEstimator(name: EstimatorName): void {
+  const old = useLog.getState().estimators;
+  const estimators = ESTIMATOR_NAMES.filter((each) => old.includes(each) !== (each === name));
+  if (estimators.length) useLog.setState({ estimators });
+}
+
+/** Every group, under each of our estimators that the log supports and each of `written`. */
+export function exportLog(written: Written[]): Promise<void> {
+  const { name, unsupported } = useLog.getState().outline!;
+  const ours = ESTIMATOR_NAMES.filter((each) => !unsupported[each]);
+  return attempt('Exporting…', async (signal) => {
+    // With no byte-order mark, Excel would not read it as UTF-8.
+    const parts: BlobPart[] = ['\ufeff'];
+    for (let [from, groups] = [0, 1]; from < groups;) {
+      const { blob, next, total } = await reader!.remote.sheet(ours, written, from);
+      signal.throwIfAborted();
+      parts.push(blob);
+      [from, groups] = [next, total];
+      useLog.setState(({ work }) => ({ work: { ...work!, share: next / total } }));
+    }
+    offer(`${name.replace(/\.\w+$/, '')}-advantages.csv`, new Blob(parts, { type: 'text/csv' }));
+  });
+}
+
+export function useLogColumns(): { columns: ColumnName[]; inspected: ColumnName } {
+  const hasLogged = useLog((log) => log.outline?.hasLogged);
+  const estimators = useLog((log) => log.estimators);
+  const inspected = useLog((log) => log.inspected);
+  const written = useShownWritten().map(({ name }) => name);
+  const columns = [...(hasLogged ? [BY_LOG] : []), ...estimators, ...written];
+  return { columns, inspected: inspected && columns.includes(inspected) ? inspected : estimators[0] };
+}
+
+/** Undefined while a written estimator has yet to answer. */
+export function useLogVerdict(name: ColumnName, group: LoggedGroup): Verdict | undefined {
+  const verdict = useVerdict(useWrittenNamed(name), group);
+  return useMemo(() => {
+    if (isOurs(name)) return { credits: ESTIMATORS[name](group) };
+    if (name !== BY_LOG) return verdict;
+    const credits = group.rollouts.map(
+      ({ logged }) =>
+        logged?.map((value) => creditOf([{ label: 'As the trainer logged it', working: '', value }])) ?? null,
+    );
+    return { credits };
+  }, [name, group, verdict]);
+}

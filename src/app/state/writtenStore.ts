@@ -1,0 +1,147 @@
+/** The estimators that the user has written in the page. */
+import { useMemo } from 'react';
+import { create } from 'zustand';
+import { ESTIMATOR_NAMES } from '../../credit/estimators';
+import { range } from '../../trace/statistics';
+import { MOST_CODE_CHARACTERS } from '../../worlds/sandbox/sandbox';
+import {
+  shelvedEstimators,
+  shelveEstimator,
+  unshelveEstimator,
+  watchEstimators,
+} from '../storage/estimatorShelf';
+import { storageTrouble } from '../storage/trouble';
+import type { Written } from '../worker/writtenCredit';
+import { BY_CRITIC, BY_LOG, BY_ROLE } from './columnNames';
+
+const STARTER = `// A rollout is { reward, sessions: [{ type, state }] }.
+// Give each rollout one advantage, or one for each session.
+export default function (rollouts) {
+  const total = rollouts.reduce((sum, each) => sum + each.reward, 0);
+  const mean = total / rollouts.length;
+  return rollouts.map(({ reward, sessions }) =>
+    sessions.map((_, at) => {
+      // The later a session, the more of the outcome it gets.
+      const toGo = sessions.length - 1 - at;
+      return (reward - mean) * 0.8 ** toGo;
+    }),
+  );
+}
+`;
+
+/** A name heads a column, on screen and in a spreadsheet. */
+const NAME = /^[\p{L}\p{N}][\p{L}\p{M}\p{N} _.-]{0,23}$/u;
+const TAKEN: string[] = [...ESTIMATOR_NAMES, BY_ROLE, BY_CRITIC, BY_LOG];
+/** Stands for the name of an estimator that has not been saved yet. */
+export const NEW = '';
+
+interface WrittenState {
+  all: Written[];
+  /** The names of those that have no column. */
+  hidden: string[];
+  /** The saved name of the one in the editor. */
+  editing?: string;
+  /** By saved name. They outlast the editor, so that Escape loses nothing. */
+  drafts: Map<string, Written>;
+  trouble?: string;
+}
+
+export const useWritten = create<WrittenState>(() => ({ all: [], hidden: [], drafts: new Map() }));
+
+/** Why it cannot be saved in place of the one named `saved`, if it cannot. */
+export function faultOf({ name, code }: Written, saved: string): string | undefined {
+  if (!NAME.test(name))
+    return 'A name has 1 to 24 letters, digits, spaces, dots and dashes, and opens with a letter or a digit.';
+  if (
+    TAKEN.includes(name) ||
+    (name !== saved && useWritten.getState().all.some((each) => each.name === name))
+  )
+    return `There is already a column named ${name}.`;
+  if (code.length > MOST_CODE_CHARACTERS)
+    return `The code is past the limit of ${MOST_CODE_CHARACTERS.toLocaleString('en')} characters.`;
+  return undefined;
+}
+
+function replace(name: string, written?: Written): void {
+  useWritten.setState(({ all, hidden }) => ({
+    all: [...all.filter((each) => each.name !== name), ...(written ? [written] : [])].sort((a, b) =>
+      a.name.localeCompare(b.name, 'en', { numeric: true }),
+    ),
+    hidden: hidden.filter((each) => each !== name),
+  }));
+}
+
+function adopt(name: string, code?: string): void {
+  if (NAME.test(name) && !TAKEN.includes(name))
+    replace(name, code === undefined ? undefined : { name, code });
+}
+
+function onShelf(change: () => void): void {
+  try {
+    change();
+  } catch (error) {
+    useWritten.setState({
+      trouble: `Your change lasts only until this tab closes: ${storageTrouble(error)}.`,
+    });
+  }
+}
+
+export function setDraft(saved: string, draft?: Written): void {
+  const drafts = new Map(useWritten.getState().drafts);
+  if (draft) drafts.set(saved, draft);
+  else drafts.delete(saved);
+  useWritten.setState({ drafts });
+}
+
+export function edit(saved: string): void {
+  const { all, drafts } = useWritten.getState();
+  const named = (name: string): Written | undefined => all.find((each) => each.name === name);
+  const name = range(all.length + 1)
+    .map((at) => (at ? `mine ${at + 1}` : 'mine'))
+    .find((each) => !named(each))!;
+  setDraft(saved, drafts.get(saved) ?? named(saved) ?? { name, code: STARTER });
+  useWritten.setState({ editing: saved });
+}
+
+export function discard(saved: string): void {
+  useWritten.setState({ editing: undefined });
+  setDraft(saved);
+}
+
+export function save(saved: string, written: Written): void {
+  discard(saved);
+  if (saved !== written.name) replace(saved);
+  replace(written.name, written);
+  onShelf(() => {
+    shelveEstimator(written);
+    if (saved !== written.name) unshelveEstimator(saved);
+  });
+}
+
+export function remove(saved: string): void {
+  discard(saved);
+  replace(saved);
+  onShelf(() => unshelveEstimator(saved));
+}
+
+export function toggleWritten(name: string): void {
+  useWritten.setState(({ hidden }) => ({
+    hidden: hidden.includes(name) ? hidden.filter((each) => each !== name) : [...hidden, name],
+  }));
+}
+
+export function useShownWritten(): Written[] {
+  const all = useWritten((state) => state.all);
+  const hidden = useWritten((state) => state.hidden);
+  return useMemo(() => all.filter(({ name }) => !hidden.includes(name)), [all, hidden]);
+}
+
+export const useWrittenNamed = (name: string): Written | undefined =>
+  useWritten(({ all }) => all.find((each) => each.name === name));
+
+try {
+  for (const { name, code } of shelvedEstimators()) adopt(name, code);
+} catch {
+  // With no storage there is nothing to bring back. Saving says so.
+}
+watchEstimators(adopt);
