@@ -41,6 +41,10 @@ async function manyRows(): Promise<Uint8Array> {
 
 const FAR_CELL =
   '<worksheet><sheetData><row r="9999"><c r="XFD9999"><v>1</v></c></row></sheetData></worksheet>';
+const longSheet = (): string =>
+  `<worksheet><sheetData>${range(ROWS + 100)
+    .map((at) => `<row r="${at + 1}"><c r="A${at + 1}"><v>1</v></c></row>`)
+    .join('')}</sheetData></worksheet>`;
 const RECORD = '{"question":"a","answer":"b"}';
 
 export const OVERSIZED: Oversized[] = [
@@ -49,10 +53,13 @@ export const OVERSIZED: Oversized[] = [
   one('a million rows', 'tasks', 'long.jsonl', () => `${RECORD}\n`.repeat(ROWS)),
   one('a million rows', 'tasks', 'long.json', () => `[${'{},'.repeat(40 * ROWS)}{}]`),
   one('a million rows', 'tasks', 'long.parquet', manyRows),
-  one('16,384 columns', 'tasks', 'wide.csv', () => `question,answer${',x'.repeat(50 * MIB)}\na,b\n`),
+  one('16,384 columns', 'tasks', 'wide.csv', () => `question,answer${',x'.repeat(MIB)}\na,b\n`),
+  one('a million rows', 'tasks', 'long.xlsx', () => workbookWith(strToU8(longSheet()))),
+  one('20 million cells', 'tasks', 'commas.csv', () => `question,answer\n${','.repeat(100 * MIB)}`),
+  one('20 million cells', 'tasks', 'zeros.json', () => `[[${'0,'.repeat(50 * MIB)}0]]`),
   one('64 levels', 'tasks', 'deep.json', () => '['.repeat(100 * MIB)),
   one('400 MiB', 'tasks', 'packed.xlsx', () => workbookWith(new Uint8Array(401 * MIB).fill(32))),
-  one('30 million cells', 'tasks', 'sparse.xlsx', () => workbookWith(strToU8(FAR_CELL))),
+  one('20 million cells', 'tasks', 'sparse.xlsx', () => workbookWith(strToU8(FAR_CELL))),
   one('70 MB', 'tasks', 'wordy.csv', () => `question,answer\n${`${'a '.repeat(400)},b\n`.repeat(100_000)}`),
   one('200 MiB', 'documents', 'large.txt', () => 'a'.repeat(201 * MIB)),
   one('2 million passages', 'documents', 'short.md', () => '# a\nb\n'.repeat(2 * ROWS)),

@@ -1,7 +1,7 @@
 /** Which columns of a table hold the question, the answers and any options. */
 import { Refusal } from '../../trace/refusal';
-import { messagesIn } from '../tables/cells';
-import { plainName, some, type Table } from '../tables/table';
+import { messagesIn, textOrNothing } from '../tables/cells';
+import { plainName, some, type Row, type Table } from '../tables/table';
 
 /** Each is a set of columns that are read together, the likeliest first. A row is read by the first set that it has. */
 export interface Layout {
@@ -37,23 +37,26 @@ const ANSWERS = [
   /^(outputs?|completion|response|solution|label)$/,
 ];
 
-const matching = (kinds: RegExp[], names: readonly string[], plain = plainName): string[][] =>
-  kinds.map((kind) => names.filter((name) => kind.test(plain(name)))).filter(({ length }) => length);
+function matching(kinds: RegExp[], names: readonly string[], plain = plainName): string[][] {
+  const plains = names.map((name) => plain(name));
+  return kinds.map((kind) => names.filter((_, at) => kind.test(plains[at]))).filter(({ length }) => length);
+}
 
-/** Hugging Face's viewer nests each record under `row`. */
-const unwrapped = (name: string): string => plainName(name).replace(/^row\./, '');
+/** Hugging Face's viewer nests each record under `row`, and Label Studio under `data`. */
+const unwrapped = (name: string): string => plainName(name).replace(/^(row|data)\./, '');
 
 /** Beside "Q", and only there, "A" is the answer. */
 const answersAmong = (names: readonly string[]): string[][] =>
   matching(names.some((name) => plainName(name) === 'q') ? [...ANSWERS, /^a$/] : ANSWERS, names, unwrapped);
 
 export function recogniser({ question, answers }: Picks): (names: readonly string[]) => number {
+  const [asked, answered] = [question, answers].map((picked = []) => new Set(picked.map(plainName)));
   return (names) => {
-    const has = (picked: string[] = []): boolean =>
-      names.some((name) => picked.map(plainName).includes(plainName(name)));
+    const has = (picked: Set<string>): boolean =>
+      picked.size > 0 && names.some((name) => picked.has(plainName(name)));
     return (
-      Number(has(question) || matching(QUESTIONS, names, unwrapped).length > 0) +
-      Number(has(answers) || answersAmong(names).length > 0)
+      Number(has(asked) || matching(QUESTIONS, names, unwrapped).length > 0) +
+      Number(has(answered) || answersAmong(names).length > 0)
     );
   };
 }
@@ -68,18 +71,71 @@ function named({ path, columns }: Table, pick: string): string {
   return column;
 }
 
-function likelyQuestions({ path, columns, rows }: Table): string[][] {
-  const twice = columns.find((name) => /^question \(2\)$/i.test(name));
-  if (twice) throw new Refusal(`${path}: two columns are called question. Pick one, or both.`);
+/**
+ * Files that were joined may name a column in two ways. A set that shares a row with a likelier one is something else,
+ * such as a worked solution, and must not stand in where the answer is missing.
+ */
+function alternatives({ rows }: Table, sets: string[][]): string[][] {
+  const isIn = ({ cells }: Row, set: string[]): boolean => set.some((name) => cells.has(name));
+  const kept: string[][] = [];
+  for (const set of sets)
+    if (!rows.some((row) => isIn(row, set) && kept.some((other) => isIn(row, other)))) kept.push(set);
+  return kept;
+}
+
+function likelyQuestions(table: Table): string[][] {
+  const { path, columns, rows } = table;
+  const called = (plain: string): string[] => columns.filter((name) => unwrapped(name) === plain);
   // Game of 24's `question` is a list of numbers, and its `query` has the words.
   const hasWords = (name: string): boolean => {
     const value = rows.find(({ cells }) => cells.has(name))?.cells.get(name);
-    return Array.isArray(value) ? !!messagesIn(value) : !/^\[[\d\s,.-]*\]$/.test(String(value));
+    return Array.isArray(value) ? !!messagesIn(value) : !/^\[[\d\s,.-]+\]$/.test(textOrNothing(value));
   };
-  const isAcePair =
-    !columns.includes('question') && columns.includes('context') && columns.includes('target');
-  const sets = [...(isAcePair ? [['context']] : []), ...matching(QUESTIONS, columns, unwrapped)];
-  return [...sets.filter((set) => set.every(hasWords)), ...sets.filter((set) => !set.every(hasWords))];
+  const isAcePair = !called('question').length && called('context').length > 0 && called('target').length > 0;
+  const sets = [...(isAcePair ? [called('context')] : []), ...matching(QUESTIONS, columns, unwrapped)];
+  const likely = alternatives(table, [
+    ...sets.filter((set) => set.every(hasWords)),
+    ...sets.filter((set) => !set.every(hasWords)),
+  ]);
+
+  const [first] = likely[0] ?? [];
+  const twin = columns.find(
+    (name) => name !== first && first && unwrapped(name.replace(/ \(2\)$/, '')) === unwrapped(first),
+  );
+  if (twin && rows.some(({ cells }) => cells.has(first) && cells.has(twin)))
+    throw new Refusal(
+      `${path}: two columns could be the question, "${some([first])}" and "${some([twin])}". Pick one, or both.`,
+    );
+  // Alpaca's instruction comes before its input.
+  const leads = (name: string): number => Number(unwrapped(name) === 'instruction');
+  return likely.map((set) => set.toSorted((a, b) => leads(b) - leads(a)));
+}
+
+function likelyAnswers(table: Table, question: string[] = []): string[][] {
+  const sets = answersAmong(table.columns).map((set) => set.filter((name) => !question.includes(name)));
+  const leads = ([name]: string[]): number =>
+    Number(unwrapped(question[0] ?? '') === 'context' && unwrapped(name) === 'target');
+  return alternatives(
+    table,
+    sets.filter(({ length }) => length).sort((a, b) => leads(b) - leads(a)),
+  );
+}
+
+/** Columns called a, b and c may be a sum's terms. They are options if most answers name one. */
+function likelyOptions({ rows }: Table, unused: string[], answer?: string): string[] {
+  const [listed] = matching([/^(choices|options)(\.text)?$/], unused, unwrapped);
+  if (listed) return listed.slice(0, 1);
+  const [lettered = []] = matching([/^((option|choice)_?)?[a-h]$|^(option|choice)_?\d$/], unused, unwrapped);
+  const namesOne = ({ cells }: Row): boolean => {
+    const given = textOrNothing(cells.get(answer!));
+    return (
+      /^\(?[a-h][.)]?$/i.test(given) || lettered.some((name) => textOrNothing(cells.get(name)) === given)
+    );
+  };
+  const sample = rows.slice(0, 50);
+  const isBare = lettered.some((name) => unwrapped(name).length === 1);
+  if (lettered.length < 2 || (isBare && 2 * sample.filter(namesOne).length <= sample.length)) return [];
+  return lettered.sort((a, b) => unwrapped(a).localeCompare(unwrapped(b), 'en'));
 }
 
 export function layoutOf(table: Table, picks: Picks): Layout {
@@ -87,10 +143,7 @@ export function layoutOf(table: Table, picks: Picks): Layout {
   const picked = (names?: string[]): string[][] | undefined =>
     names?.length ? [names.map((name) => named(table, name))] : undefined;
   const question = picked(picks.question) ?? likelyQuestions(table);
-  const answers =
-    picked(picks.answers) ?? answersAmong(columns.filter((name) => !question[0]?.includes(name)));
-  if (question[0]?.[0] === 'context' && !picks.answers?.length)
-    answers.sort((a, b) => Number(b[0] === 'target') - Number(a[0] === 'target'));
+  const answers = picked(picks.answers) ?? likelyAnswers(table, question[0]);
 
   const endsInAnswer = rows.some(
     ({ cells }) => messagesIn(cells.get(question[0]?.[0]))?.at(-1)!.role === 'assistant',
@@ -103,11 +156,9 @@ export function layoutOf(table: Table, picks: Picks): Layout {
     const fault = rows.find((row) => row.fault);
     if (columns.length === 0 && fault) throw new Refusal(`${path}, ${fault.place}: ${fault.fault}.`);
     throw new Refusal(
-      `${path}: no column looks like the ${lacking.join(' or the ')}. Pick from ${some(columns)}.`,
+      `${path}: no column looks like the ${lacking.join(' or the ')}. Pick from ${some(columns)}${/^JSON|Parquet/.test(table.format) ? '' : ', or say that it has no header'}.`,
     );
   }
   const unused = columns.filter((name) => ![...question[0], ...(answers[0] ?? [])].includes(name));
-  const [listed] = matching([/^(choices|options)(\.text)?$/], unused);
-  const [lettered = []] = matching([/^((option|choice)_)?[a-h]$/], unused);
-  return { question, answers, options: listed?.slice(0, 1) ?? (lettered.length > 1 ? lettered : []) };
+  return { question, answers, options: likelyOptions(table, unused, answers[0]?.[0]) };
 }

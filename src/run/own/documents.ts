@@ -18,25 +18,26 @@ const PASSAGES_A_PART = 2000;
 const [PROSE, RECORDS] = [/\.(txt|text|md|markdown|mdx|rst)$/i, /\.(jsonl|ndjson|json)$/i];
 const TEXT_FIELDS = ['text', 'contents', 'content', 'body', 'passage', 'document', 'page_content'];
 
-type Section = { title: string; text: string };
+/** `share` is how much of its file ends with it, where the lengths of the passages do not tell. */
+type Section = { title: string; text: string; share?: number };
 
-/** Cuts at the end of a paragraph where it can, then of a sentence, and then of a word. */
+/** At the end of a paragraph where it can, then of a sentence, and then of a word. */
+function cutIn(piece: string): number {
+  for (const marks of [['\n\n'], ['. ', '? ', '! ', '.\n', '。'], [' ', '\n']]) {
+    const end = Math.max(...marks.map((mark) => piece.lastIndexOf(mark))) + 1;
+    if (end > PASSAGE_CHARACTERS / 3) return end;
+  }
+  return piece.length;
+}
+
 export function* passagesIn(text: string): Generator<string> {
   for (let from = 0; from < text.length;) {
     let piece = text.slice(from, from + PASSAGE_CHARACTERS);
     if (from + piece.length < text.length) {
-      const ends = [['\n\n'], ['. ', '? ', '! ', '.\n', '。'], [' ', '\n']].map(
-        (marks) => Math.max(...marks.map((mark) => piece.lastIndexOf(mark))) + 1,
-      );
-      piece = piece
-        .slice(
-          0,
-          ends.find((end) => end > PASSAGE_CHARACTERS / 3),
-        )
-        .replace(/[\ud800-\udbff]$/, '');
+      piece = piece.slice(0, cutIn(piece)).replace(/[\ud800-\udbff]$/, '');
     }
     from += piece.length;
-    const passage = piece.replace(/\s+/g, ' ').trim();
+    const passage = piece.replace(/\s{2,}|[^\S ]/g, ' ').trim();
     if (passage) yield passage;
   }
 }
@@ -64,20 +65,21 @@ function* sectionsIn(path: string, text: string): Generator<Section> {
   yield last.text.trim() ? last : { title: name, text: headings.join(' ') };
 }
 
-function* recordsIn(path: string, text: string): Generator<Section> {
+function* recordsIn(path: string, text: string, notes: string[]): Generator<Section> {
   const recognise = (names: readonly string[]): number =>
     2 * Number(names.some((name) => TEXT_FIELDS.includes(plainName(name))));
-  const { rows, columns } = readJson(path, text, { recognise });
+  const { rows, columns, notes: leftAside } = readJson(path, text, { recognise });
+  for (const note of leftAside) notes.push(`${path}: ${note}`);
   const named = (wanted: string[]): string[] =>
     wanted.flatMap((each) => columns.filter((name) => plainName(name) === each));
   const [texts, titles] = [named(TEXT_FIELDS), named(['title'])];
-  for (const { place, cells, fault } of rows) {
+  for (const [at, { place, cells, fault }] of rows.entries()) {
     const [title = '', body] = [titles, texts].map((names) =>
       names.map((name) => cells.get(name)).find((value) => typeof value === 'string'),
     );
     if (body === undefined)
       throw new Refusal(`${path}, ${place}: ${fault ?? `it has no text under ${TEXT_FIELDS.join(', ')}`}.`);
-    yield { title, text: body.trim() || title };
+    yield { title, text: body.trim() || title, share: (at + 1) / rows.length };
   }
 }
 
@@ -99,14 +101,19 @@ export async function readDocuments(
   if (total > MOST_BYTES || given.length > MOST_FILES)
     throw new Refusal(`${name}: it is past the limit of 200 MiB or 100,000 files of documents.`);
 
-  const [parts, windows]: [Blob[], string[]] = [[], []];
+  const [parts, windows, empty, ofRecords]: [Blob[], string[], string[], string[]] = [[], [], [], []];
   let [lines, passages, done] = ['', 0, 0];
   for (const file of files) {
     const { text, isWindows } = textOf(file.path, await file.read(0, file.size));
     if (isWindows) windows.push(file.path);
-    if (!text.trim()) continue;
+    if (!text.trim()) {
+      empty.push(file.path);
+      continue;
+    }
     let read = 0;
-    for (const section of (RECORDS.test(file.path) ? recordsIn : sectionsIn)(file.path, text)) {
+    for (const section of RECORDS.test(file.path)
+      ? recordsIn(file.path, text, ofRecords)
+      : sectionsIn(file.path, text)) {
       const title = section.title.replace(/\s+/g, ' ').trim().slice(0, TITLE_CHARACTERS);
       for (const passage of passagesIn(section.text)) {
         lines += title ? `[${title}] ${passage}\n` : `${passage}\n`;
@@ -116,7 +123,7 @@ export async function readDocuments(
         if (passages % PASSAGES_A_PART) continue;
         parts.push(new Blob([lines]));
         lines = '';
-        onShare?.((done + read) / total);
+        onShare?.((done + file.size * (section.share ?? read / text.length)) / total);
       }
     }
     done += file.size;
@@ -126,6 +133,8 @@ export async function readDocuments(
   const notes = [
     ...(others.length ? [`Left out, as not text, Markdown or JSON Lines: ${some(others)}.`] : []),
     ...(windows.length ? [`Read as Windows-1252: ${some(windows)}.`] : []),
+    ...(empty.length ? [`Empty: ${some(empty)}.`] : []),
+    ...ofRecords,
   ];
   if (passages === 0) throw new Refusal(`${name}: it has no text to search. ${notes[0] ?? ''}`.trim());
   const text = new Blob([...parts, lines]);

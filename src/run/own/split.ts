@@ -14,6 +14,32 @@ const looseKey = (text: string): string =>
     .toLowerCase()
     .replace(/\s+|["'“”‘’¿¡]|[.,;:?!](?!\d)/g, '');
 
+/** Equal wherever the loose keys are, since it skips all that they may leave out. It is several times quicker. */
+function roughHash({ question }: Question): number {
+  const text = question.normalize('NFKC').toLowerCase();
+  let hash = 0;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    const isKept =
+      code < 0xc0
+        ? (code >= 0x61 && code <= 0x7a) || (code >= 0x30 && code <= 0x39)
+        : code < 0x1680 || (code > 0x3000 && code < 0xfeff);
+    if (isKept) hash = (Math.imul(hash, 1_000_003) + code) & 0x3fffffff;
+  }
+  return hash;
+}
+
+function leaksOf(train: Question[], heldOut: Question[]): Question[] {
+  const hashes = heldOut.map(roughHash);
+  const reserved = new Set(hashes);
+  const suspects = train.filter((task) => reserved.has(roughHash(task)));
+  const [rough, trained] = [
+    new Set(suspects.map(roughHash)),
+    new Set(suspects.map(({ question }) => looseKey(question))),
+  ];
+  return heldOut.filter(({ question }, at) => rough.has(hashes[at]) && trained.has(looseKey(question)));
+}
+
 const quoted = (text: string): string => JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
 
 export function splitReport(seed: number, questions: readonly Question[], share: number): SplitReport {
@@ -26,8 +52,7 @@ export function splitReport(seed: number, questions: readonly Question[], share:
   const crossing = repeats.filter(
     ({ question, isHeldOut }) => !isHeldOut !== !firsts.get(question)!.isHeldOut,
   );
-  const trained = new Set(train.map(({ question }) => looseKey(question)));
-  const leaks = heldOut.filter(({ question }) => trained.has(looseKey(question)));
+  const leaks = leaksOf(train, heldOut);
 
   const kinds: [readonly Question[], string, string][] = [
     [repeats, 'Duplicate questions', 'Each is one task, on one side of the split.'],

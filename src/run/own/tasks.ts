@@ -3,9 +3,9 @@ import type { ModelFile } from '../../models/folder';
 import { Refusal } from '../../trace/refusal';
 import { sum } from '../../trace/statistics';
 import type { Question } from '../../worlds/questions';
-import { BadCell, listIn, messagesIn, textIn, transcriptOf } from '../tables/cells';
+import { BadCell, listIn, messagesIn, textIn, textOrNothing, transcriptOf } from '../tables/cells';
 import { readTable } from '../tables/read';
-import { plainName, some, type Row, type Table, type TableOptions } from '../tables/table';
+import { isBlank, isRecord, plainName, some, type Row, type Table, type TableOptions } from '../tables/table';
 import { layoutOf, recogniser, type Layout, type Picks } from './columns';
 
 export interface TaskChoices extends Picks, Omit<TableOptions, 'recognise'> {
@@ -26,12 +26,15 @@ export interface TaskReading {
 const MOST_BYTES = 70_000_000;
 /** GSM8K's worked solutions end in this, and then the answer. */
 const FINAL_ANSWER = /(?:^|\s)####[ \t]*([^\s#][^\n]*)$/;
+const MOST_CAUSES = 20;
 const LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ';
 
 class RowReader {
   readonly notes = new Set<string>();
   readonly used = { question: new Set<string>(), answers: new Set<string>() };
   private readonly listColumns: Set<string>;
+  /** MMLU and its kin give the answer as an index. */
+  private readonly countsOptions: boolean;
 
   constructor(
     { rows }: Table,
@@ -41,8 +44,29 @@ class RowReader {
     // One answer that only looks like a list, among others that do not, stays as it was typed.
     const holdsLists = (name: string): boolean =>
       /(answer|target|choice|option)s$/.test(plainName(name)) ||
-      rows.every(({ cells }) => typeof cells.get(name) !== 'string' || listIn(textIn(cells.get(name))));
+      rows.every(({ cells }) => {
+        const cell = cells.get(name);
+        return typeof cell !== 'string' || isBlank(cell) || listIn(cell.trim());
+      });
     this.listColumns = new Set([...layout.answers.flat(), ...layout.options].filter(holdsLists));
+    this.countsOptions = layout.options.length > 0 && this.areIndices(rows);
+  }
+
+  /** All answers are whole numbers, and not each is the text of one of its options. */
+  private areIndices(rows: Row[]): boolean {
+    let isSpelt = true;
+    for (const row of rows) {
+      const answer = textOrNothing(row.cells.get(this.layout.answers[0]?.[0]));
+      if (!/^\d*$/.test(answer)) return false;
+      try {
+        const options = this.optionsIn(row);
+        if (answer && options.length > 1) isSpelt &&= options.includes(answer);
+      } catch (error) {
+        // The row is named when it is read.
+        if (!(error instanceof BadCell)) throw error;
+      }
+    }
+    return !isSpelt;
   }
 
   read(row: Row): Question {
@@ -55,10 +79,12 @@ class RowReader {
       .join('\n\n');
     if (!question) throw new BadCell(`${asking[0]} is empty`);
 
+    if (answering.some((name) => row.cells.get(name) instanceof Date))
+      this.notes.add('Some answers are stored as dates, and are read as year-month-day.');
     const given = answering.flatMap((name) => this.from(row, name, (value) => this.answersIn(name, value)));
     const answers = answering.length ? given : parts.flatMap(({ reply }) => reply || []);
     if (answers.length === 0) throw new BadCell(`${answering[0] ?? 'answer'} is missing`);
-    return this.withOptions(row, { question, answers }, typeof row.cells.get(answering[0]));
+    return this.withOptions(row, { question, answers });
   }
 
   private setIn({ cells }: Row, kind: 'question' | 'answers'): string[] {
@@ -90,10 +116,13 @@ class RowReader {
       return (
         messagesIn(value)
           ?.slice(-1)
-          .map(({ text }) => text) ?? value.map(textIn)
+          .map(({ text }) => text) ?? value.map((item) => textIn(isRecord(item) ? (item.text ?? item) : item))
       );
     const text = textIn(value);
-    return (this.listColumns.has(name) && listIn(text)) || [text];
+    const items = listIn(text);
+    if (!items?.length || this.listColumns.has(name)) return (this.listColumns.has(name) && items) || [text];
+    this.notes.add(`Only some cells of ${name} look like lists, so each is read as it was typed.`);
+    return [text];
   }
 
   private answersIn(name: string, value: unknown): string[] {
@@ -112,22 +141,43 @@ class RowReader {
       .filter(Boolean);
   }
 
-  private withOptions(row: Row, { question, answers }: Question, answerType: string): Question {
+  private optionsIn(row: Row): string[] {
     const options = this.layout.options.flatMap((name) =>
       this.from(row, name, (value) => this.itemsIn(name, value)),
     );
     while (options.at(-1) === '') options.pop();
-    if (options.length < 2 || options.length > LETTERS.length) return { question, answers };
+    return options;
+  }
+
+  private withOptions(row: Row, task: Question): Question {
+    const options = this.optionsIn(row);
+    if (options.length === 0) return task;
+    if (options.length > LETTERS.length) throw new BadCell(`it has more than ${LETTERS.length} options`);
+    // One cell of plain text has its own way to list them.
+    if (options.length === 1) {
+      this.notes.add(`The text in ${some(this.layout.options)} follows each question.`);
+      return { ...task, question: `${task.question}\n${options[0]}` };
+    }
     this.notes.add(`The options in ${some(this.layout.options)} follow each question, lettered.`);
-    // MMLU and its kin give an index into a list.
-    const isIndex = /number|bigint/.test(answerType) && this.layout.options.length === 1;
-    if (isIndex && !options[Number(answers[0])])
-      throw new BadCell(`the answer, ${answers[0]}, is not the number of an option, counted from 0`);
-    if (isIndex) this.notes.add('A numeric answer counts the options from 0, so 0 is A.');
     return {
-      question: [question, ...options.map((option, at) => `${LETTERS[at]}. ${option}`)].join('\n'),
-      answers: isIndex ? [LETTERS[Number(answers[0])]] : answers,
+      question: [task.question, ...options.map((option, at) => `${LETTERS[at]}. ${option}`)].join('\n'),
+      answers: task.answers.map((answer) => this.lettered(row, answer, options.length)),
     };
+  }
+
+  private lettered({ cells }: Row, answer: string, count: number): string {
+    // ARC labels the options of some questions 1 to 4.
+    const labels = cells.get('choices.label');
+    if (Array.isArray(labels) && labels.includes(answer)) return LETTERS[labels.indexOf(answer)] ?? answer;
+    if (!this.countsOptions) return answer;
+    const first = Number(/1$/.test(this.layout.options[0]));
+    const at = Number(answer) - first;
+    if (!(at >= 0 && at < count))
+      throw new BadCell(
+        `the answer, ${some([answer])}, is not the number of an option, counted from ${first}`,
+      );
+    this.notes.add(`A numeric answer counts the options from ${first}, so ${first} is A.`);
+    return LETTERS[at];
   }
 }
 
@@ -158,14 +208,18 @@ export function understand(table: Table, choices: TaskChoices): TaskReading {
   checkTaskSize(path, questions);
 
   const used = { question: [...reader.used.question], answers: [...reader.used.answers] };
-  const unused = columns.filter(
-    (name) => ![...used.question, ...used.answers, ...layout.options].includes(name),
-  );
+  const read = new Set([...used.question, ...used.answers, ...layout.options]);
+  const isMargin = (name: string): boolean =>
+    /^column \d+$/.test(name) && rows.every(({ cells }) => isBlank(cells.get(name)));
+  const unused = columns.filter((name) => !read.has(name) && !isMargin(name));
   const notes = [...table.notes, ...reader.notes, ...(unused.length ? [`Not read: ${some(unused)}.`] : [])];
   if (skipped.length)
     notes.push(
       `${rows.length - questions.length} of ${rows.length} rows could not be read.`,
-      ...skipped.slice(0, 20),
+      ...skipped.slice(0, MOST_CAUSES),
+      ...(skipped.length > MOST_CAUSES
+        ? [`The rest have ${skipped.length - MOST_CAUSES} other causes.`]
+        : []),
     );
   return { questions, used, notes };
 }

@@ -1,7 +1,7 @@
 /** What a cell holds, as text or as a conversation. */
 import { isRecord } from './table';
 
-/** It costs one row. Its message follows the column's name. */
+/** It costs one row. Its message follows the column's name. A cell that a reader knows to be bad holds one. */
 export class BadCell extends Error {}
 
 export interface Message {
@@ -11,19 +11,22 @@ export interface Message {
 
 /** A number is in its shortest form, with no exponent, and a date is as in ISO 8601. */
 export function textIn(value: unknown): string {
+  if (typeof value === 'string') return value.replace(/\r\n?/g, '\n').trim();
   if (value === null || value === undefined) return '';
+  if (value instanceof BadCell) throw value;
   if (value instanceof Date) return value.toJSON()?.replace(/(T00:00:00)?\.000Z$/, '') ?? '';
   if (typeof value === 'object')
     throw new BadCell(`is ${Array.isArray(value) ? 'a list' : 'an object'}, and not text`);
-  if (typeof value !== 'number') return String(value).trim();
-  if (Number.isNaN(value)) return '';
-  if (Math.abs(value) > Number.MAX_SAFE_INTEGER)
-    throw new BadCell('is a number too large to be read as it was written, so put it in quotes');
+  if (typeof value !== 'number') return String(value);
+  if (!Number.isFinite(value)) return '';
   const text = String(value);
   return text.includes('e')
     ? value.toLocaleString('en', { useGrouping: false, maximumSignificantDigits: 17 })
     : text;
 }
+
+/** For guesses, which a bad cell must not stop. */
+export const textOrNothing = (value: unknown): string => (typeof value === 'object' ? '' : textIn(value));
 
 /** ShareGPT's names for the roles, and Gemini's. */
 const ROLES = new Map([
@@ -38,13 +41,15 @@ export const json = (value: unknown): string =>
 function contentOf(content: unknown): string {
   if (Array.isArray(content)) return content.map(contentOf).filter(Boolean).join('\n');
   if (!isRecord(content)) return textIn(content);
-  if (typeof content.text === 'string') return content.text.trim();
+  if (typeof content.text === 'string') return textIn(content.text);
   // A call's id is left out: it differs between calls that are otherwise the same.
   if (content.type === 'tool_result') return contentOf(content.content);
   const { name, arguments: given = content.input } = isRecord(content.function) ? content.function : content;
   if (typeof name === 'string' && given !== undefined)
     return `${name}(${typeof given === 'string' ? given : json(given)})`;
-  return /image|audio|video/.test(String(content.type)) ? `(${content.type})` : json(content);
+  return typeof content.type === 'string' && /image|audio|video/.test(content.type)
+    ? `(${content.type})`
+    : json(content);
 }
 
 /** Undefined unless the cell is a list of chat messages. A tool call is shown as name(arguments). */

@@ -2,7 +2,8 @@
 import Papa from 'papaparse';
 import { Refusal } from '../../trace/refusal';
 import { findHeader, OPENING_ROWS, tableOfGrid } from './grid';
-import { isBlank, MOST_ROWS, type Table, type TableOptions } from './table';
+import { checkCellCount, isBlank, MOST_CELLS, MOST_ROWS, some, type Table, type TableOptions } from './table';
+import { countIn } from './text';
 
 const SEPARATORS: Record<string, string> = { '\t': 'tab', ';': 'semicolon', ',': 'comma', '|': 'bar' };
 /** Excel's way to name the separator. */
@@ -30,11 +31,21 @@ function guessSeparator(text: string, options: TableOptions): string {
   return trials.reduce((best, next) => (next.merit > best.merit ? next : best)).separator;
 }
 
+/** Two stray quotation marks make one valid cell of all the rows between them. */
+function looksLikeRows(cell: string, separator: string, width: number): boolean {
+  if (width < 2 || !cell.includes('\n')) return false;
+  const counts = cell.split('\n').map((line) => countIn(line, separator));
+  const ends = counts.shift()! + counts.pop()!;
+  // Prose has a comma in most lines, so with commas it takes a whole row between the two.
+  return (counts.length > 0 || separator === '\t') && [ends, ...counts].every((count) => count === width - 1);
+}
+
 export function readDelimited(path: string, whole: string, options: TableOptions): Table {
   const declared = DECLARATION.exec(whole)?.[1];
   // The line stays, empty, so that rows keep their numbers.
   const text = whole.replace(DECLARATION, '\n');
   const separator = declared ?? guessSeparator(text, options);
+  checkCellCount(path, countIn(text, separator, MOST_CELLS));
   const most = MOST_ROWS + 2 * OPENING_ROWS;
   const { data, errors } = parse(text, separator, most);
   if (data.length >= most)
@@ -43,5 +54,13 @@ export function readDelimited(path: string, whole: string, options: TableOptions
     throw new Refusal(
       `${path}, row ${(errors[0].row ?? 0) + 1}: a quoted cell is not closed where it ends. Write a quotation mark inside a cell twice.`,
     );
-  return tableOfGrid(path, `${SEPARATORS[separator] ?? separator}-separated text`, data, options);
+  const table = tableOfGrid(path, `${SEPARATORS[separator] ?? separator}-separated text`, data, options);
+  const swallowing = table.rows.filter(({ cells }) =>
+    [...cells.values()].some((cell) => looksLikeRows(cell as string, separator, table.columns.length)),
+  );
+  if (swallowing.length)
+    table.notes.push(
+      `A quoted cell holds what look like rows, in ${some(swallowing.map(({ place }) => place))}. Check its quotation marks.`,
+    );
+  return table;
 }

@@ -1,12 +1,18 @@
 /** From a sheet's cells to a table: which row is the header, and what lies above it. */
-import { Refusal } from '../../trace/refusal';
-import { checkRowCount, isBlank, some, type Row, type Table, type TableOptions } from './table';
+import {
+  checkColumnCount,
+  checkRowCount,
+  isBlank,
+  some,
+  type Row,
+  type Table,
+  type TableOptions,
+} from './table';
 
 export type Grid = readonly (readonly unknown[])[];
 
 /** A header is looked for among this many rows that are not empty. */
 export const OPENING_ROWS = 50;
-const MOST_COLUMNS = 16_384;
 
 const filledIn = (cells: readonly unknown[]): number => cells.filter((cell) => !isBlank(cell)).length;
 const namesIn = (cells: readonly unknown[]): string[] => cells.map((cell) => String(cell ?? '').trim());
@@ -29,32 +35,46 @@ export function findHeader(grid: Grid, { recognise }: TableOptions): number {
 
 /** A second "answer" becomes "answer (2)". */
 function distinct(names: string[]): string[] {
-  const seen = new Map<string, number>();
-  return names.map((name, at) => {
-    const count = (seen.get(name) ?? 0) + 1;
-    seen.set(name, count);
-    return name ? (count > 1 ? `${name} (${count})` : name) : `column ${at + 1}`;
+  const [taken, counts] = [new Set<string>(), new Map<string, number>()];
+  return names.map((given, at) => {
+    const stem = given || `column ${at + 1}`;
+    let name = stem;
+    while (taken.has(name)) name = `${stem} (${counts.set(stem, (counts.get(stem) ?? 1) + 1).get(stem)})`;
+    taken.add(name);
+    return name;
   });
+}
+
+/**
+ * A stray separator pushes a row's last cell past the header. If that cell is empty, the row looks like one with a
+ * separator at its end, and the two can be told apart only where the last column is always filled.
+ */
+function overflowTest(rows: Grid, width: number): (cells: readonly unknown[]) => boolean {
+  const mayEndEmpty = rows.some(
+    (cells) => cells.length === width && isBlank(cells[width - 1]) && filledIn(cells) > 1,
+  );
+  return (cells) =>
+    cells.length > width &&
+    (!cells.slice(width).every(isBlank) || (mayEndEmpty && !isBlank(cells[width - 1])));
 }
 
 export function tableOfGrid(path: string, format: string, grid: Grid, options: TableOptions): Table {
   const headerAt = options.isHeadless ? -1 : findHeader(grid, options);
   const header = headerAt < 0 ? (grid.find(filledIn) ?? []).map(() => '') : namesIn(grid[headerAt]);
-  if (header.length > MOST_COLUMNS)
-    throw new Refusal(`${path}: it is past the limit of ${MOST_COLUMNS} columns.`);
+  checkColumnCount(path, header.length);
   const columns = distinct(header);
+  const overflows = overflowTest(grid.slice(Math.max(0, headerAt)), columns.length);
   const [rows, above, repeats]: [Row[], string[], string[]] = [[], [], []];
   grid.forEach((cells, at) => {
     const place = `row ${at + 1}`;
     if (at === headerAt || cells.every(isBlank)) return;
     if (at < headerAt) return void above.push(place);
-    if (header.every((name, column) => name === String(cells[column] ?? '').trim()))
+    if (headerAt >= 0 && header.every((name, column) => name === String(cells[column] ?? '').trim()))
       return void repeats.push(place);
-    const row: Row = {
-      place,
-      cells: new Map(cells.slice(0, columns.length).map((cell, column) => [columns[column], cell])),
-    };
-    if (!cells.slice(columns.length).every(isBlank))
+    const row: Row = { place, cells: new Map() };
+    for (let column = 0; column < cells.length && column < columns.length; column++)
+      row.cells.set(columns[column], cells[column]);
+    if (overflows(cells))
       row.fault = `it has ${cells.length} cells for ${columns.length} columns. If a cell holds the separator, put it in quotes`;
     rows.push(row);
   });
@@ -62,10 +82,7 @@ export function tableOfGrid(path: string, format: string, grid: Grid, options: T
   const notes = [
     above.length > 0 && `Left out, as above the header in row ${headerAt + 1}: ${some(above)}.`,
     repeats.length > 0 && `Left out, as the header again: ${some(repeats)}.`,
-    headerAt >= 0 &&
-      !above.length &&
-      options.recognise(columns) === 0 &&
-      `Row ${headerAt + 1} was taken for the header.`,
+    headerAt >= 0 && options.recognise(columns) === 0 && `Row ${headerAt + 1} was taken for the header.`,
   ];
   return { path, format, columns, rows, notes: notes.filter((note) => note !== false) };
 }

@@ -1,12 +1,13 @@
 /** JSON and JSON Lines, told apart by what is in the file and never by its name. */
-import { messageOf, Refusal } from '../../trace/refusal';
-import { range } from '../../trace/statistics';
+import { Refusal } from '../../trace/refusal';
+import { messagesIn } from './cells';
+import { JsonParser } from './jsonText';
 import {
   checkRowCount,
   chooseSheet,
   columnsOf,
   isRecord,
-  MOST_NESTING,
+  plainName,
   rowOf,
   type Row,
   type Table,
@@ -14,109 +15,88 @@ import {
 } from './table';
 import { countLines } from './text';
 
-/** Refuses deep nesting before the parser meets it, and turns the NaN and Infinity that Python writes into null. */
-function vetted(path: string, text: string): string {
-  const pieces: string[] = [];
-  let [depth, from, isInString] = [0, 0, false];
-  for (let at = 0; at < text.length; at++) {
-    const character = text[at];
-    if (isInString) {
-      if (character === '\\') at++;
-      else isInString = character !== '"' && character !== '\n';
-    } else if (character === '"') isInString = true;
-    else if (character === ']' || character === '}') depth--;
-    else if (character === '[' || character === '{') {
-      // An object at the start of a line is a row, even after one that was cut short.
-      depth =
-        character === '{' && text[at - 1] === '\n' && depth < 8 && !/[:,[]/.test(text[at - 2])
-          ? 1
-          : depth + 1;
-      if (depth > MOST_NESTING)
-        throw new Refusal(
-          `${path}, line ${countLines(text.slice(0, at)) + 1}: it is nested past the limit of ${MOST_NESTING} levels.`,
-        );
-    } else if (text.startsWith('NaN', at) || text.startsWith('Infinity', at)) {
-      pieces.push(text.slice(from, text[at - 1] === '-' ? at - 1 : at), 'null');
-      from = at + (character === 'N' ? 'NaN' : 'Infinity').length;
-    }
-  }
-  return [...pieces, text.slice(from)].join('');
-}
+type Fields = Record<string, unknown>;
 
-function attempt(text: string): { value?: unknown; error?: string } {
-  try {
-    return { value: JSON.parse(text) };
-  } catch (error) {
-    return { error: messageOf(error).replace(/\s+/g, ' ') };
-  }
-}
+/** The second line counts too, since the first may be the one that is broken. */
+const OPENING_LINES = /^\s*(\{[^\n]*)\n\s*([^\n]*)/;
+/** As `jq` writes them: indented objects, one after another, with no list round them. */
+const BETWEEN_OBJECTS = /^\}(?=\s*\n\{)/gm;
 
 const tableOf = (path: string, format: string, rows: Row[]): Table => ({
   path,
   format,
-  columns: columnsOf(rows),
+  columns: columnsOf(path, rows),
   rows,
   notes: [],
 });
 
-function listed(path: string, items: unknown[]): Table {
+function listed(path: string, items: unknown[], names?: string[]): Table {
   checkRowCount(path, items.length);
-  return tableOf(
-    path,
-    'JSON',
-    items.map((item, at) => rowOf(`item ${at + 1}`, item)),
-  );
+  const rows = items.map((item, at) => rowOf(`item ${names ? JSON.stringify(names[at]) : at + 1}`, item));
+  return tableOf(path, 'JSON', rows);
 }
 
 /** The rows of a table that was written by columns, as pandas, `datasets` and Weights & Biases can. */
-function transposed(whole: Record<string, unknown>): unknown[] | undefined {
+function transposed(path: string, whole: Fields): unknown[] | undefined {
   const { columns, data } = whole;
   if (Array.isArray(columns) && Array.isArray(data) && data.every(Array.isArray))
-    return data.map((cells) => Object.fromEntries(columns.map((name, at) => [name, cells[at]])));
-  const entries = Object.entries(whole);
-  const isColumn = (cells: unknown): boolean => Array.isArray(cells) || (isRecord(cells) && '0' in cells);
+    return data.map((cells) =>
+      Object.fromEntries(cells.map((cell, at) => [String(columns[at] ?? `column ${at + 1}`), cell])),
+    );
+  const entries = Object.entries(whole) as [string, Fields][];
+  const isColumn = (cells: unknown): boolean =>
+    Array.isArray(cells) || (isRecord(cells) && Object.keys(cells).every((key) => /^\d+$/.test(key)));
   if (entries.length < 2 || !entries.every(([, cells]) => isColumn(cells))) return undefined;
-  const keys = Object.keys(entries[0][1]!);
-  if (entries.some(([, cells]) => Object.keys(cells!).length !== keys.length)) return undefined;
-  return keys.map((key) =>
-    Object.fromEntries(entries.map(([name, cells]) => [name, (cells as Record<string, unknown>)[key]])),
-  );
+  const keys = Object.keys(entries[0][1]);
+  checkRowCount(path, keys.length);
+  if (entries.some(([, cells]) => Object.keys(cells).length !== keys.length)) return undefined;
+  return keys.map((key) => Object.fromEntries(entries.map(([name, cells]) => [name, cells[key]])));
 }
 
-function wrapped(path: string, whole: Record<string, unknown>, options: TableOptions): Table {
-  const lone = tableOf(path, 'JSON Lines', [rowOf('line 1', whole)]);
-  const lists = Object.entries(whole).filter(([, items]) => Array.isArray(items) && isRecord(items[0]));
-  const isRow = options.recognise(lone.columns) > 1;
-  const byColumn = (isRow || lists.length === 0) && transposed(whole);
-  if (byColumn) return listed(path, byColumn);
-  if (isRow || lists.length === 0) return lone;
-  return chooseSheet(
-    path,
-    new Map(lists.map(([name, items]) => [name, listed(path, items as unknown[])])),
-    options,
-  );
+/** An object is one row, or holds rows: by columns, under their ids, or in lists. */
+function wrapped(path: string, whole: Fields, options: TableOptions): Table {
+  const [names, values] = [Object.keys(whole), Object.values(whole)];
+  const isRow = (value: unknown): boolean => options.recognise([...rowOf('', value).cells.keys()]) > 1;
+  const isLone = names.length === 1 && isRow(whole);
+  if (!isLone && values.every(isRecord) && isRow(values[0])) return listed(path, values, names);
+
+  const row = rowOf('line 1', whole);
+  const lists = [...row.cells].filter(
+    ([, items]) => Array.isArray(items) && items.some(isRecord) && !messagesIn(items),
+  ) as [string, unknown[]][];
+  const isWrapper =
+    lists.some(([name, [first]]) => plainName(name) === 'data' && isRow(first)) ||
+    (lists.length > 0 && options.recognise([...row.cells.keys()]) < 2);
+  if (isWrapper)
+    return chooseSheet(path, new Map(lists.map(([name, items]) => [name, listed(path, items)])), options);
+  const byColumn = !values.some(messagesIn) && transposed(path, whole);
+  return byColumn ? listed(path, byColumn) : tableOf(path, 'JSON Lines', [row]);
 }
 
-export function readJson(path: string, original: string, options: TableOptions): Table {
-  const text = vetted(path, original);
-  const whole = attempt(text);
-  if (Array.isArray(whole.value)) return listed(path, whole.value);
-  if (isRecord(whole.value)) return wrapped(path, whole.value, options);
-
-  const opening = text.trimStart().split('\n', 2);
-  if (!/^\{\s*"/.test(opening[0]) || (attempt(opening[0]).error && attempt(opening[1] ?? '').error)) {
-    const position = /position (\d+)/.exec(whole.error!)?.[1];
-    const line = position ? `, line ${countLines(text.slice(0, Number(position))) + 1}` : '';
-    throw new Refusal(`${path}${line}: it is not valid JSON (${whole.error}).`);
+function byLine(path: string, text: string): Table {
+  checkRowCount(path, countLines(text.trimEnd()) + 1);
+  const [parser, rows]: [JsonParser, Row[]] = [new JsonParser(path), []];
+  for (const [at, line] of text.trimEnd().split('\n').entries()) {
+    if (!line.trim()) continue;
+    const [place, { value, fault }] = [`line ${at + 1}`, parser.parse(line, at + 1)];
+    rows.push(fault ? { place, cells: new Map(), fault: fault.why } : rowOf(place, value));
   }
-  checkRowCount(path, countLines(text));
-  const lines = text.split('\n');
-  const rows = range(lines.length).flatMap((at): Row[] => {
-    if (!lines[at].trim()) return [];
-    const [place, { value, error }] = [`line ${at + 1}`, attempt(lines[at])];
-    return [
-      error ? { place, cells: new Map(), fault: `it is not valid JSON (${error})` } : rowOf(place, value),
-    ];
-  });
   return tableOf(path, 'JSON Lines', rows);
+}
+
+export function readJson(path: string, text: string, options: TableOptions): Table {
+  const [, first, second] = OPENING_LINES.exec(text) ?? [];
+  const isObject = (line: string): boolean =>
+    isRecord(new JsonParser(path).parse(line, countLines(text.slice(0, text.indexOf(line))) + 1).value);
+  if (second && isObject(first)) return byLine(path, text);
+
+  const isSeries = first?.trim() === '{' && text.search(BETWEEN_OBJECTS) >= 0;
+  const { value, fault } = new JsonParser(path).parse(
+    isSeries ? `[${text.replace(BETWEEN_OBJECTS, '},')}]` : text,
+  );
+  if (Array.isArray(value)) return listed(path, value);
+  if (isRecord(value)) return wrapped(path, value, options);
+  if (second && !/[[{]\s*$/.test(first) && isObject(second)) return byLine(path, text);
+  const line = fault?.line === undefined ? '' : `, line ${fault.line + 1}`;
+  throw new Refusal(`${path}${line}: ${fault?.why ?? 'it is not a list or an object'}.`);
 }

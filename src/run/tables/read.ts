@@ -2,7 +2,7 @@ import type { ModelFile } from '../../models/folder';
 import { messageOf, Refusal } from '../../trace/refusal';
 import { readDelimited } from './delimited';
 import { readJson } from './json';
-import { MOST_FILE_BYTES, type Table, type TableOptions } from './table';
+import { MOST_FILE_BYTES, some, type Table, type TableOptions } from './table';
 import { textOf } from './text';
 
 /** By their first bytes. */
@@ -21,7 +21,7 @@ async function binary(path: string, format: string, read: () => Promise<Table>):
   } catch (error) {
     if (error instanceof Refusal) throw error;
     throw new Refusal(
-      `${path}: it could not be read as ${format} (${messageOf(error)}). It may be damaged or cut short.`,
+      `${path}: it could not be read as ${format} (${some([messageOf(error)])}). It may be damaged or cut short.`,
     );
   }
 }

@@ -31,12 +31,26 @@ export interface TableOptions {
 }
 
 export const MOST_ROWS = 1_000_000;
+const MOST_COLUMNS = 16_384;
+export const MOST_CELLS = 20_000_000;
 export const MOST_FILE_BYTES = 128 * 2 ** 20;
 const MOST_UNPACKED_BYTES = 400 * 2 ** 20;
 export const MOST_NESTING = 64;
 
 export function checkRowCount(path: string, count: number): void {
   if (count > MOST_ROWS) throw new Refusal(`${path}: it is past the limit of a million rows. Split it.`);
+}
+
+export function checkColumnCount(path: string, count: number): void {
+  if (count > MOST_COLUMNS) throw new Refusal(`${path}: it is past the limit of 16,384 columns.`);
+}
+
+/** An empty or repeated cell takes next to no room in a file, so the size alone does not bound the memory. */
+export function checkCellCount(path: string, count: number): void {
+  if (count > MOST_CELLS)
+    throw new Refusal(
+      `${path}: it is past the limit of 20 million cells. Leave out some columns, or split it.`,
+    );
 }
 
 export function checkUnpackedSize(path: string, bytes: number): void {
@@ -57,15 +71,17 @@ export function plainName(name: string): string {
 }
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  Object.prototype.toString.call(value) === '[object Object]';
+  typeof value === 'object' && Object.prototype.toString.call(value) === '[object Object]';
 
 export const isBlank = (value: unknown): boolean =>
   value === null || value === undefined || (typeof value === 'string' && !value.trim());
 
 function flatten(record: Record<string, unknown>, prefix: string, cells: Row['cells']): Row['cells'] {
-  for (const [key, value] of Object.entries(record))
+  for (const key of Object.keys(record)) {
+    const value = record[key];
     if (isRecord(value)) flatten(value, `${prefix}${key}.`, cells);
     else cells.set(prefix + key, value);
+  }
   return cells;
 }
 
@@ -74,9 +90,10 @@ export function rowOf(place: string, value: unknown): Row {
   return { place, cells: new Map(), fault: 'it is not an object with named fields' };
 }
 
-export function columnsOf(rows: readonly Row[]): string[] {
+export function columnsOf(path: string, rows: readonly Row[]): string[] {
   const columns = new Set<string>();
-  for (const { cells } of rows) for (const name of cells.keys()) columns.add(name);
+  for (const { cells } of rows)
+    for (const name of cells.keys()) checkColumnCount(path, columns.add(name).size);
   return [...columns];
 }
 
@@ -84,7 +101,9 @@ const MOST_NAMED = 12;
 
 /** For a message: the first few, and how many more there are. */
 export function some(items: readonly string[]): string {
-  const shown = items.slice(0, MOST_NAMED).map((item) => (item.length > 60 ? `${item.slice(0, 60)}…` : item));
+  const shown = items
+    .slice(0, MOST_NAMED)
+    .map((item) => (item.length > 60 ? `${item.slice(0, 60)}…` : item).replace(/\p{Cc}+/gu, ' '));
   return shown.join(', ') + (items.length > MOST_NAMED ? ` and ${items.length - MOST_NAMED} more` : '');
 }
 

@@ -41,9 +41,12 @@ export function textOf(path: string, bytes: Uint8Array): { text: string; isWindo
   return { text: plain, isWindows: text === undefined };
 }
 
-/** Counts without making a list, so that a file of a hundred million line ends is refused quickly. */
-export function countLines(text: string): number {
+/** Counts without making a list, and stops just past `most`, so that a file of nothing else is refused quickly. */
+export function countIn(text: string, character: string, most = Infinity): number {
   let count = 0;
-  for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;
+  for (let at = text.indexOf(character); at >= 0 && count <= most; at = text.indexOf(character, at + 1))
+    count++;
   return count;
 }
+
+export const countLines = (text: string): number => countIn(text, '\n');

@@ -1,0 +1,87 @@
+/** JSON as people and Python write it, measured before the parser meets it. */
+import { messageOf, Refusal } from '../../trace/refusal';
+import { checkCellCount, checkRowCount, MOST_NESTING } from './table';
+import { countLines } from './text';
+
+/** `line` counts from the first of the text that was given, and is missing where the parser gives no clue. */
+export type Parsed = { value?: unknown; fault?: { why: string; line?: number } };
+
+const LITERAL = /NaN|-?Infinity|-?\d[\d.eE+-]*/y;
+/** From 16 digits on, a double may round it. */
+const LONG_INTEGER = /^-?\d{16,}$/;
+const BACKSLASH = 92;
+
+/** Where the string that opens at `start` closes, or else the end of the text. */
+function closingQuote(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let before = at - 1;
+    while (text.charCodeAt(before) === BACKSLASH) before--;
+    if ((at - before) % 2) return at;
+  }
+  return text.length;
+}
+
+function faultIn(text: string, error: unknown): Parsed['fault'] {
+  const message = messageOf(error);
+  // V8 gives a position, or quotes the ten characters on each side of it.
+  const position = /position (\d+)/.exec(message)?.[1];
+  const around = /\.\.\."(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message)?.[1];
+  const at = position ? Number(position) : around ? text.indexOf(around) + 10 : undefined;
+  const isCutShort = /end of (JSON|data)/.test(message) || (at ?? 0) >= text.trimEnd().length;
+  if (isCutShort)
+    return { why: 'it is not valid JSON, and seems to be cut short', line: countLines(text.trimEnd()) };
+  const cause = message
+    .replace(/( in JSON)? at position .*| is not valid JSON$/s, '')
+    .replace(/[\s\p{Cc}]+/gu, ' ');
+  return {
+    why: `it is not valid JSON (${cause})`,
+    line: at === undefined ? undefined : countLines(text.slice(0, at)),
+  };
+}
+
+/** One for each file, since the limit on values holds for all its lines together. */
+export class JsonParser {
+  private values = 0;
+
+  constructor(private readonly path: string) {}
+
+  /** `text` starts on `firstLine` of the file. Past a limit it is refused. */
+  parse(text: string, firstLine = 1): Parsed {
+    const standard = this.vetted(text, firstLine);
+    try {
+      return { value: JSON.parse(standard) };
+    } catch (error) {
+      return { fault: faultIn(standard, error) };
+    }
+  }
+
+  /** Python's NaN and Infinity become null, and a long integer becomes text, so that it keeps its digits. */
+  private vetted(text: string, firstLine: number): string {
+    let [standard, copied, depth, outermost] = ['', 0, 0, 1];
+    for (let at = 0; at < text.length; at++) {
+      const character = text[at];
+      if (character <= ' ' || character === ':') continue;
+      if (character === '"') at = closingQuote(text, at);
+      else if (character === ']' || character === '}') depth--;
+      else if (character === ',' || character === '[' || character === '{') {
+        checkCellCount(this.path, ++this.values);
+        if (character === ',' && depth === 1) checkRowCount(this.path, ++outermost);
+        if (character !== ',' && ++depth > MOST_NESTING)
+          throw new Refusal(
+            `${this.path}, line ${firstLine + countLines(text.slice(0, at))}: it is nested past the limit of ${MOST_NESTING} levels.`,
+          );
+      } else {
+        LITERAL.lastIndex = at;
+        const literal = LITERAL.exec(text)?.[0];
+        if (!literal) continue;
+        const isNumber = !/[NI]/.test(literal);
+        if (!isNumber || LONG_INTEGER.test(literal)) {
+          standard += text.slice(copied, at) + (isNumber ? `"${literal}"` : 'null');
+          copied = at + literal.length;
+        }
+        at += literal.length - 1;
+      }
+    }
+    return standard + text.slice(copied);
+  }
+}
