@@ -89,6 +89,13 @@ describe('TRL', () => {
     ]);
   });
 
+  test('a table that has been through a spreadsheet is read, whatever the case of its header', async () => {
+    const log = await logIn(
+      'Step;Prompt;Completion;Score;Note; Advantage\r\n3;q;a;1;x;0.7\r\n3;q;b;0;y;-0.7\r\n',
+    );
+    expect(log.groups).toMatchObject([{ step: 3, rollouts: [{ reward: 1, logged: [0.7] }, { reward: 0 }] }]);
+  });
+
   test('groups with no signal do not pass a wrong reward off as right', async () => {
     const flat = range(30).flatMap((at) => trlGroup(`${at}`, scores(1, 1, 1), { score: 1 }));
     const odd = trlGroup('odd', scores(0, 1, 5), { score: 1 }).map((row) => ({
@@ -155,6 +162,13 @@ describe('chat messages', () => {
     ]);
     // Three turns follow that result, with returns of 0.95, 0 and 0.95. Its outcome's z-score is −1.
     expect(ESTIMATORS.gigpo(groups[0])[1]![1].advantage).toBeCloseTo(-1 - Math.SQRT2, 4);
+  });
+
+  test('a role that is not known is named, and one with spaces round it is known', async () => {
+    const messages = ['user', 'bot', ' Assistant '].map((role) => ({ role, content: role }));
+    const { groups, notes } = await logOf([{ messages, reward: 1 }]);
+    expect(groups[0].rollouts[0].sessions).toHaveLength(1);
+    expect(notes.filter((note) => note.includes('role'))).toEqual([expect.stringContaining('“bot”')]);
   });
 
   test('the ids of tool calls do not tell states apart', async () => {
@@ -246,10 +260,25 @@ describe('bad files', () => {
     ['', /log\.jsonl: .*(empty|no rows)/],
     [lines([{ question: 'q', answer: 'a' }]), /its columns are question, answer\. Rollouts need/],
     [`${lines([good, good])}\n{"messages": [`, /line 3: it is not valid JSON/],
-    [lines([good, chat('q', 'a', 'high')]), /line 2: reward is not one finite number/],
-    [lines([good, chat('q', 'a', [1, 2])]), /line 2: reward is not one finite number/],
+    [lines([good, chat('q', 'a', 'high')]), /line 2: reward is "high", and not one finite number/],
+    [lines([good, chat('q', 'a', [1, 2])]), /line 2: reward is a list/],
     [lines([good, chat('q', 'a', { format: 1, right: 0 })]), /line 2: .*reward/],
-    [lines([good, chat('q', 'a', 1e200)]), /line 2: reward is not one finite number/],
+    [lines([good, chat('q', 'a', 1e200)]), /line 2: reward is "1e\+200"/],
+    [
+      'prompt,completion,score,length,advantage\nq,a,1,3,0.7\nq,b,0,4,-0.7\nq,c,#N/A,5,0',
+      /4: score is "#N\/A"/,
+    ],
+    [
+      'prompt;completion;score;advantage\nq;a;0,5;0\nq;b;0,5;0',
+      /2: score is "0,5", and not one finite number/,
+    ],
+    [
+      lines([
+        { input: 'q', output: 'a', score: 1 },
+        { output: 'a', score: 1 },
+      ]),
+      /line 2: it has no input/,
+    ],
     [
       lines([good, { messages: good.messages.slice(0, 1), reward: 1 }]),
       /line 2: .*no message from the assistant/,

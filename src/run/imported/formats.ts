@@ -76,6 +76,7 @@ const verl: Format = {
   reader: (_, notes) => (cells) => {
     const [prompt, uid] = [textIn(cells.get('input')), textIn(cells.get('uid'))];
     const [, sample, rolloutId] = VERL_KEY.exec(uid) ?? [];
+    if (!uid && (cells.get('input') ?? null) === null) throw new BadCell('it has no input');
     if (!uid)
       notes.add('It names no groups, so the rollouts of a step that share a prompt are taken for one.');
     const messages = [{ role: 'assistant', text: textIn(cells.get('output')) }];
@@ -127,6 +128,9 @@ const REWARDS = ['reward', 'score', 'rewards', 'total_reward'];
 const CONVERSATIONS = ['messages', 'conversation', 'conversations', 'trajectory', 'completion', 'response'];
 const GROUP_IDS = ['group', 'group_id', 'uid', 'task_id', 'prompt_id', 'example_id', 'problem_id'];
 
+const KNOWN_ROLES = ['system', 'developer', 'user', 'assistant', 'tool', 'function'];
+const MOST_NOTES = 12;
+
 const chat: Format = {
   name: 'Chat messages with rewards',
   columns: [CONVERSATIONS, REWARDS],
@@ -145,6 +149,9 @@ const chat: Format = {
     );
     return (cells) => {
       const all = conversationIn(cells.get(said!), 'assistant');
+      for (const { role } of all)
+        if (!KNOWN_ROLES.includes(role) && notes.size < MOST_NOTES)
+          notes.add(`The role “${role.slice(0, 40)}” is not taken for the assistant, so it gets no credit.`);
       const first = all.findIndex(({ role }) => role === 'assistant');
       if (first < 0) throw new BadCell('it has no message from the assistant');
       const prompt = transcriptOf(
@@ -216,10 +223,26 @@ const tessera: Format = {
   },
 };
 
+const FIXED_NAMES = ['step', 'prompt', 'completion', 'advantage', 'input', 'output', 'score', 'gts', 'uid'];
+
+/** A log that has been through a spreadsheet may have " Prompt" for prompt. */
+const respelt = (name: string): string => (FIXED_NAMES.includes(plainName(name)) ? plainName(name) : name);
+
+export function withUsualNames(table: Table): Table {
+  const columns = table.columns.map(respelt);
+  if (columns.every((name, at) => name === table.columns[at]) || new Set(columns).size < columns.length)
+    return table;
+  const names = new Map(table.columns.map((name, at) => [name, columns[at]]));
+  const rows = table.rows.map((row) => ({
+    ...row,
+    cells: new Map([...row.cells].map(([name, cell]) => [names.get(name) ?? name, cell])),
+  }));
+  return { ...table, columns, rows };
+}
+
 export function formatWith(names: readonly string[]): Format | undefined {
   return [tessera, trl, verl, chat].find((format) => {
-    // A program wrote the others, so their names are exact.
-    const given = format === chat ? names.map(plainName) : names;
+    const given = names.map(format === chat ? plainName : respelt);
     return format.columns.every((any) => any.some((name) => given.includes(name)));
   });
 }

@@ -14,7 +14,10 @@ export function numberIn(cells: Cells, name: string): number | null {
     throw new BadCell(`${name} is an object, and not one number`);
   if (isBlank(cell) || Number.isNaN(cell) || /^nan$/i.test(String(cell))) return null;
   const value = typeof cell === 'object' ? NaN : Number(cell);
-  if (!(Math.abs(value) <= LARGEST)) throw new BadCell(`${name} is not one finite number`);
+  if (!(Math.abs(value) <= LARGEST)) {
+    const found = typeof cell === 'object' ? 'a list' : `"${String(cell).slice(0, 40)}"`;
+    throw new BadCell(`${name} is ${found}, and not one finite number such as -0.5`);
+  }
   return value;
 }
 

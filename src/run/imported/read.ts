@@ -5,7 +5,7 @@ import { mean, range, sum } from '../../trace/statistics';
 import { BadCell } from '../tables/cells';
 import { readTable } from '../tables/read';
 import { checkRowCount, MOST_FILE_BYTES, some, type Table } from '../tables/table';
-import { formatWith, type Format, type Reader } from './formats';
+import { formatWith, withUsualNames, type Format, type Reader } from './formats';
 import { numberIn } from './numbers';
 import { MOST_LOG_FILES, type Log, type LoggedGroup, type LoggedRollout } from './rollouts';
 
@@ -90,7 +90,9 @@ export async function readLog(name: string, files: ModelFile[]): Promise<Log> {
   const alike = new Map<string, { format: Format; tables: Table[] }>();
   let rows = 0;
   for (const file of files.toSorted((a, b) => a.path.localeCompare(b.path, 'en', { numeric: true }))) {
-    const table = await readTable(file, { recognise: (names) => (formatWith(names) ? 2 : 0) });
+    const table = withUsualNames(
+      await readTable(file, { recognise: (names) => (formatWith(names) ? 2 : 0) }),
+    );
     checkRowCount(name, (rows += table.rows.length));
     for (const note of table.notes) notes.add(note);
     const [format, key] = [formatOf(table), JSON.stringify(table.columns)];

@@ -44,9 +44,11 @@ const isMissing = (cell: unknown): boolean => isBlank(cell) || /^nan$/i.test(Str
 /** Reward functions give floats. Text counts only in a file, such as a CSV, whose advantages are text too. */
 function mayBeReward(cells: Cells, name: string): boolean {
   const cell = cells.get(name);
-  if (isMissing(cell) || typeof cell === 'number') return true;
+  if (typeof cell === 'number') return true;
   return (
-    typeof cell === 'string' && typeof cells.get('advantage') !== 'number' && !Number.isNaN(Number(cell))
+    typeof cell === 'string' &&
+    typeof cells.get('advantage') !== 'number' &&
+    /^[-−]?[\d.,]+(e[-+]?\d+)?$/i.test(cell.trim())
   );
 }
 
@@ -121,7 +123,11 @@ export function rewardRuleOf(tables: Table[]): RewardRule {
   const groups = groupsIn(tables);
   const columns = tables[0].columns
     .filter((name) => !['step', 'prompt', 'completion', 'advantage'].includes(name))
-    .filter((name) => groups.every((group) => group.every((cells) => mayBeReward(cells, name))))
+    // A damaged cell must be refused in its row, and not make its whole column pass for an extra one.
+    .filter((name) => {
+      const given = groups.flat().filter((cells) => !isMissing(cells.get(name)));
+      return given.filter((cells) => mayBeReward(cells, name)).length >= given.length / 2;
+    })
     .slice(0, MOST_FUNCTIONS);
   if (columns.length === 0)
     throw new Refusal(`${tables[0].path}: it has no column of rewards between completion and advantage.`);

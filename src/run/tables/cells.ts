@@ -58,7 +58,7 @@ export function messagesIn(value: unknown): Message[] | undefined {
   if (!value.every((each) => isRecord(each) && typeof (each.role ?? each.from) === 'string'))
     return undefined;
   return value.map(({ role, from, content, value: said, tool_calls: calls }) => {
-    const name = (role ?? from).toLowerCase();
+    const name = (role ?? from).trim().toLowerCase();
     return { role: ROLES.get(name) ?? name, text: contentOf([content ?? said, calls]) };
   });
 }
