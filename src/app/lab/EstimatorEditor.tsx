@@ -90,11 +90,12 @@ function Editor({ saved, draft }: { saved: string; draft: Written }): ReactNode 
       <div className="form-row">
         {isDoomed ? (
           <>
-            <button className="wrong" onClick={() => remove(saved)}>
-              Remove for good
-            </button>
+            {/* Keep stands where Remove did, so that a double click loses nothing. */}
             <button autoFocus onClick={() => setDoomed(false)}>
               Keep
+            </button>
+            <button className="wrong" onClick={() => remove(saved)}>
+              Remove for good
             </button>
           </>
         ) : (
