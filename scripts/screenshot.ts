@@ -33,6 +33,14 @@ try {
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/credit-lab.png' });
 
+  await app.page.getByLabel('Open rollouts…').setInputFiles('tests/fixtures/rollouts/chat.jsonl');
+  await app.button('Write an estimator').click();
+  await app.button('Save').click();
+  await app.page.getByRole('group', { name: 'gigpo' }).getByLabel('Rollout 2, turn 2').click();
+  await app.page.getByRole('group', { name: 'mine' }).locator('.trained').first().waitFor();
+  await app.page.mouse.move(0, 0);
+  await app.page.screenshot({ path: 'docs/rollouts.png' });
+
   await app.button('Training').click();
   await app.page.getByLabel('Recipe').selectOption('team-opd');
   await app.untilReady();
