@@ -5,7 +5,6 @@ import { shapeOf } from '../engine/lora';
 import { loadAdapter } from '../models/adapter';
 import type { Model, Vet } from '../models/model';
 import { checkHasPlaybook, isAllOnServer } from '../run/combee/course';
-import { readPlaybook } from '../run/combee/markdown';
 import { settingsOfProblem } from '../run/own/problem';
 import { splitReport } from '../run/own/split';
 import { bestPlan, budgetFor, checkRoomFor, planRun } from '../run/plan';
@@ -19,9 +18,10 @@ import { GB } from '../trace/units';
 import { searchOver } from '../worlds/own/corpus';
 import { openBook, openDataSet } from './crafting';
 import { loadEngine, openEngine, type DeviceOptions } from './device';
-import { diskFolder, readInput } from './files';
+import { diskFolder } from './files';
 import { locateModel, POCKET } from './locate';
 import { oneLine } from './output';
+import { openPlaybook } from './playbook';
 import { checkSameProblem, problemFrom, type ProblemOptions } from './problemOptions';
 import { withProgress } from './progress';
 import { nodeSandbox } from './sandbox';
@@ -96,10 +96,7 @@ export async function openRun(
   const { problem, reading, notes } = await problemFrom(options, saved?.spec);
   const book = options.recipes === undefined ? saved?.spec.book : await openBook(options.recipes);
   const data = options.data ? await openDataSet(options.data) : saved?.spec.data;
-  const playbook =
-    options.playbook === undefined
-      ? undefined
-      : readPlaybook(options.playbook, await readInput(options.playbook));
+  const playbook = options.playbook === undefined ? undefined : await openPlaybook(options.playbook);
   if (playbook) checkHasPlaybook({ recipe });
   const given = { ...target.settings, ...flags };
   const overrides = {

@@ -1,7 +1,18 @@
-/** What `train` says of a Combee run. */
+/** `--playbook`, and what `train` says of a Combee run. */
 import { causesInWords } from '../models/ledger';
 import { batchAfter } from '../run/combee/course';
+import { readPlaybook, type WrittenLine } from '../run/combee/markdown';
 import type { Run } from '../run/run';
+import { Refusal } from '../trace/refusal';
+import { readInput } from './files';
+
+export async function openPlaybook(path: string): Promise<WrittenLine[]> {
+  const markdown = await readInput(path);
+  // A failed export leaves such a file, and it would wipe what a run has learnt.
+  if (!markdown.trim())
+    throw new Refusal(`${path}: it is empty. For a playbook with no lines, write "# Playbook" in it.`);
+  return readPlaybook(path, markdown);
+}
 
 /** A model's text could hold a terminal's control codes. */
 const printable = (text: string): string => text.replace(/\p{Cc}/gu, ' ');

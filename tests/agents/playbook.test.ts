@@ -97,6 +97,12 @@ test('Markdown as people write it loses no text', () => {
   ]);
 });
 
+test('words typed after the counts join the line, and the comment does not', () => {
+  expect(readPlaybook('a.md', '- Round <!-- helpful 3, harmful 1 --> last,\n  to cents.')).toEqual([
+    { text: 'Round last, to cents.', counts: { helpful: 3, harmful: 1 } },
+  ]);
+});
+
 test('a file that is no playbook is refused by name', () => {
   expect(() => readPlaybook('a.md', 'PK\0\0')).toThrow('a.md: it is not text');
   expect(() => readPlaybook('a.md', 'x'.repeat(2_000_001))).toThrow('a.md: it is past the limit of 2 MB');

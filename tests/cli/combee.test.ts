@@ -27,6 +27,11 @@ test('a playbook is exported, edited and taken up by another run', async () => {
 
   expectRefusal(await tessera(['train', 'flow-grpo', '--playbook', markdown]), 'flow-grpo has no playbook');
   expectRefusal(await tessera(['export', run, '--to', scratch(), '--only', 'model']), 'model');
+  writeFileSync(markdown, '');
+  expectRefusal(
+    await tessera(['train', '--resume', run, '--playbook', markdown]),
+    'playbook.md: it is empty',
+  );
 });
 
 describe.each(['combee-ace', 'combee-gepa'])('%s on a server', (recipe) => {

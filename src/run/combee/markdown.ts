@@ -10,7 +10,8 @@ export interface WrittenLine {
 
 const MOST_BYTES = 2_000_000;
 
-const COUNTS = / ?<!-- helpful (\d{1,9}), harmful (\d{1,9}) -->$/;
+/** A line's last comment of counts. People type on after it. */
+const COUNTS = /^(.*)<!-- helpful (\d{1,9}), harmful (\d{1,9}) -->(.*)$/s;
 const ITEM = /^\s*(?:[-*+•]|\d{1,9}[.)])(?:\s(.*))?$/s;
 const HEADING_OR_RULE = /^\s*(#{1,6}(\s|$)|(-{3,}|={3,}|\*{3,})\s*$)/;
 
@@ -38,9 +39,9 @@ export function readPlaybook(place: string, markdown: string): WrittenLine[] {
   }
   return blocks.flatMap((rows): WrittenLine[] => {
     const whole = oneLine(rows.join(' '));
-    const [comment, helpful, harmful] = COUNTS.exec(whole) ?? [];
-    const text = whole.replace(COUNTS, '');
+    const [counted, before, helpful, harmful, after] = COUNTS.exec(whole) ?? [];
+    const text = counted ? oneLine(`${before} ${after}`) : whole;
     if (!text) return [];
-    return [{ text, ...(comment && { counts: { helpful: Number(helpful), harmful: Number(harmful) } }) }];
+    return [{ text, ...(counted && { counts: { helpful: Number(helpful), harmful: Number(harmful) } }) }];
   });
 }
