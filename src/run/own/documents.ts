@@ -6,7 +6,7 @@ import { sum } from '../../trace/statistics';
 import type { Documents, OnShare } from '../../worlds/own/corpus';
 import { readJson } from '../tables/json';
 import { plainName, some } from '../tables/table';
-import { textOf } from '../tables/text';
+import { textOf, unfenced } from '../tables/text';
 
 const MOST_BYTES = 200 * 2 ** 20;
 export const MOST_FILES = 100_000;
@@ -68,7 +68,7 @@ function* sectionsIn(path: string, text: string): Generator<Section> {
 function* recordsIn(path: string, text: string, notes: string[]): Generator<Section> {
   const recognise = (names: readonly string[]): number =>
     2 * Number(names.some((name) => TEXT_FIELDS.includes(plainName(name))));
-  const { rows, columns, notes: leftAside } = readJson(path, text, { recognise });
+  const { rows, columns, notes: leftAside } = readJson(path, unfenced(text), { recognise });
   for (const note of leftAside) notes.push(`${path}: ${note}`);
   const named = (wanted: string[]): string[] =>
     wanted.flatMap((each) => columns.filter((name) => plainName(name) === each));

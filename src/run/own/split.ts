@@ -7,26 +7,26 @@ export interface SplitReport {
   warnings: string[];
 }
 
-/** Signs and operators stay, since 2 + 3 is not 2 − 3. */
-const looseKey = (text: string): string =>
+/** All that is left to skip is ASCII. */
+const folded = (text: string): string =>
   text
     .normalize('NFKC')
     .toLowerCase()
-    .replace(/\s+|["'“”‘’¿¡]|[.,;:?!](?!\d)/g, '');
+    .replace(/[“”‘’¿¡\u1680\u2028\u2029\ufeff]/g, ' ');
+
+/** Signs and operators stay, since 2 + 3 is not 2 − 3. */
+const looseKey = (text: string): string => folded(text).replace(/\s+|["']|[.,;:?!](?!\d)/g, '');
 
 /** Equal wherever the loose keys are, since it skips all that they may leave out. It is several times quicker. */
 function roughHash({ question }: Question): number {
-  const text = question.normalize('NFKC').toLowerCase();
+  const text = /[^\0-\x7f]/.test(question) ? folded(question) : question;
   let hash = 0;
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    const isKept =
-      code < 0xc0
-        ? (code >= 0x61 && code <= 0x7a) || (code >= 0x30 && code <= 0x39)
-        : code < 0x1680 || (code > 0x3000 && code < 0xfeff);
-    if (isKept) hash = (Math.imul(hash, 1_000_003) + code) & 0x3fffffff;
+    // The bit 0x20 makes an ASCII letter lower case.
+    if (code >= 0x41 || (code >= 0x30 && code <= 0x39)) hash = (Math.imul(hash, 8191) + (code | 0x20)) | 0;
   }
-  return hash;
+  return hash >> 2;
 }
 
 function leaksOf(train: Question[], heldOut: Question[]): Question[] {

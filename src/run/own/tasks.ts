@@ -26,6 +26,9 @@ export interface TaskReading {
 const MOST_BYTES = 70_000_000;
 /** GSM8K's worked solutions end in this, and then the answer. */
 const FINAL_ANSWER = /(?:^|\s)####[ \t]*([^\s#][^\n]*)$/;
+/** What a spreadsheet or a data frame leaves in place of a value. It can also be a true answer, so it stays. */
+const NO_VALUE = /^(#(N\/A|DIV\/0!|(NULL|NUM|REF|VALUE)!|NAME\?)|nan|n\/a|null|-?inf)$/i;
+const TOTAL = /^((grand |sub)?total|sum):?$/i;
 const MOST_CAUSES = 20;
 const LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ';
 
@@ -128,7 +131,7 @@ class RowReader {
   private answersIn(name: string, value: unknown): string[] {
     return this.itemsIn(name, value)
       .flatMap((text) => {
-        const final = FINAL_ANSWER.exec(text)?.[1];
+        const final = FINAL_ANSWER.exec(text.slice(text.lastIndexOf('\n') + 1))?.[1];
         if (final) this.notes.add('An answer is what follows ####.');
         if (this.separator) return (final ?? text).split(this.separator);
         if (typeof value === 'string' && this.listColumns.has(name) && /[|;]/.test(text))
@@ -192,15 +195,21 @@ export function understand(table: Table, choices: TaskChoices): TaskReading {
   const layout = layoutOf(table, choices);
   const reader = new RowReader(table, layout, choices.separator);
   const questions: Question[] = [];
+  const doubtful: string[] = [];
   const faults = new Map<string, string[]>();
   for (const row of rows) {
     try {
-      questions.push(reader.read(row));
+      const task = reader.read(row);
+      questions.push(task);
+      if (task.answers.some((answer) => NO_VALUE.test(answer)) || TOTAL.test(task.question))
+        doubtful.push(row.place);
     } catch (error) {
       if (!(error instanceof BadCell)) throw error;
+      // A column's name may have a line break in it.
+      const why = error.message.replace(/\p{Cc}+/gu, ' ');
       if (!choices.skipsFaults)
-        throw new Refusal(`${path}, ${row.place}: ${error.message}. Mend it, or skip bad rows.`);
-      (faults.get(error.message) ?? faults.set(error.message, []).get(error.message)!).push(row.place);
+        throw new Refusal(`${path}, ${row.place}: ${why}. Mend it, or skip bad rows.`);
+      (faults.get(why) ?? faults.set(why, []).get(why)!).push(row.place);
     }
   }
   const skipped = [...faults].map(([why, places]) => `Skipped ${some(places)}: ${why}.`);
@@ -213,6 +222,7 @@ export function understand(table: Table, choices: TaskChoices): TaskReading {
     /^column \d+$/.test(name) && rows.every(({ cells }) => isBlank(cells.get(name)));
   const unused = columns.filter((name) => !read.has(name) && !isMargin(name));
   const notes = [...table.notes, ...reader.notes, ...(unused.length ? [`Not read: ${some(unused)}.`] : [])];
+  if (doubtful.length) notes.push(`Kept, but like a missing value or a total: ${some(doubtful)}.`);
   if (skipped.length)
     notes.push(
       `${rows.length - questions.length} of ${rows.length} rows could not be read.`,

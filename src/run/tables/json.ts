@@ -22,6 +22,8 @@ const OPENING_LINES = /^\s*(\{[^\n]*)\n\s*([^\n]*)/;
 /** As `jq` writes them: indented objects, one after another, with no list round them. */
 const BETWEEN_OBJECTS = /^\}(?=\s*\n\{)/gm;
 
+const COMMENTS = /^(?:\s*(?:\/\/|#)[^\n]*\n){1,50}/;
+
 const tableOf = (path: string, format: string, rows: Row[]): Table => ({
   path,
   format,
@@ -84,7 +86,7 @@ function byLine(path: string, text: string): Table {
   return tableOf(path, 'JSON Lines', rows);
 }
 
-export function readJson(path: string, text: string, options: TableOptions): Table {
+function tableIn(path: string, text: string, options: TableOptions): Table {
   const [, first, second] = OPENING_LINES.exec(text) ?? [];
   const isObject = (line: string): boolean =>
     isRecord(new JsonParser(path).parse(line, countLines(text.slice(0, text.indexOf(line))) + 1).value);
@@ -99,4 +101,17 @@ export function readJson(path: string, text: string, options: TableOptions): Tab
   if (second && !/[[{]\s*$/.test(first) && isObject(second)) return byLine(path, text);
   const line = fault?.line === undefined ? '' : `, line ${fault.line + 1}`;
   throw new Refusal(`${path}${line}: ${fault?.why ?? 'it is not a list or an object'}.`);
+}
+
+/** A header may open with a bracket too, so a list of anything but texts, lists and objects needs the name's help. */
+export function isJson(path: string, text: string): boolean {
+  const rest = text.replace(COMMENTS, '').trimStart();
+  return /^(\{|\[\s*([[\]{"]|$))/.test(rest) || (/\.jsonl?$/i.test(path) && rest.startsWith('['));
+}
+
+export function readJson(path: string, text: string, options: TableOptions): Table {
+  const lines = countLines(COMMENTS.exec(text)?.[0] ?? '');
+  const table = tableIn(path, text.replace(COMMENTS, '\n'.repeat(lines)), options);
+  if (lines) table.notes.unshift(`Left out, as comments: all above line ${lines + 1}.`);
+  return table;
 }

@@ -1,9 +1,9 @@
 import type { ModelFile } from '../../models/folder';
 import { messageOf, Refusal } from '../../trace/refusal';
 import { readDelimited } from './delimited';
-import { readJson } from './json';
+import { isJson, readJson } from './json';
 import { MOST_FILE_BYTES, some, type Table, type TableOptions } from './table';
-import { textOf } from './text';
+import { textOf, unfenced } from './text';
 
 /** By their first bytes. */
 const UNREAD: [string, string][] = [
@@ -36,9 +36,9 @@ async function tableIn(path: string, bytes: Uint8Array, options: TableOptions): 
   const unread = UNREAD.find(([signature]) => opensWith(signature));
   if (unread) throw new Refusal(`${path}: ${unread[1]}.`);
 
-  const { text, isWindows } = textOf(path, bytes);
-  const isJson = /^\s*(\{|\[\s*([[\]{"]|$))/.test(text) || (/\.jsonl?$/i.test(path) && /^\s*\[/.test(text));
-  const table = (isJson ? readJson : readDelimited)(path, text, options);
+  const { text: whole, isWindows } = textOf(path, bytes);
+  const text = unfenced(whole);
+  const table = (isJson(path, text) ? readJson : readDelimited)(path, text, options);
   if (isWindows) table.notes.unshift('It is not UTF-8, so it was read as Windows-1252. Check its accents.');
   return table;
 }

@@ -34,11 +34,23 @@ export function textOf(path: string, bytes: Uint8Array): { text: string; isWindo
   } catch {
     if (decoder.encoding !== 'utf-8') throw misencoded(path, decoder);
   }
-  if (text === undefined ? bytes.includes(0) : text.includes('\0'))
+  if (text === undefined && bytes.includes(0))
     throw new Refusal(`${path}: it is not text. Save it as UTF-8.`);
   // A mark in the middle is where two files were joined.
   const plain = (text ?? asWindows(path, bytes)).replace(/\r\n?/g, '\n').replaceAll('\n\ufeff', '\n');
+  if (plain.includes('\0')) {
+    const line = countLines(plain.slice(0, plain.indexOf('\0'))) + 1;
+    throw new Refusal(`${path}, line ${line}: it has a NUL character, so it is not text. Save it as UTF-8.`);
+  }
   return { text: plain, isWindows: text === undefined };
+}
+
+/** Without the code fence that comes with a file copied from a chat. Lines keep their numbers. */
+export function unfenced(text: string): string {
+  const opening = /^(\s*)```\w* *(?=\n)/.exec(text);
+  return opening && text.trimEnd().endsWith('\n```')
+    ? opening[1] + text.trimEnd().slice(opening[0].length, -3)
+    : text;
 }
 
 /** Counts without making a list, and stops just past `most`, so that a file of nothing else is refused quickly. */

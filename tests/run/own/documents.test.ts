@@ -84,7 +84,7 @@ test('whatever is left out is named', async () => {
 test.each([
   [{ 'a.jsonl': linesOf({ text: 'a' }, { id: 2 }) }, 'a.jsonl, line 2: it has no text under text, contents'],
   [{ 'a.jsonl': '{"text": "a"}\n{"text": "b' }, 'a.jsonl, line 2: it is not valid JSON'],
-  [{ 'a.txt': 'some\0bytes' }, 'a.txt: it is not text'],
+  [{ 'a.txt': 'some\0bytes' }, 'a.txt, line 1: it has a NUL'],
   [{ 'a.pdf': 'x' }, 'notes: it has no text to search. Left out'],
 ])('refusal %# names the file and the cause', async (files, message) => {
   expect(await refusalOf(reading(files))).toContain(message);
