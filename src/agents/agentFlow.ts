@@ -50,16 +50,16 @@ export const agentFlow: Workflow = {
     const { text } = await ask(
       'generator',
       'generator',
-      held(generatorPrompt(question, memory), ledAnswerForm(answerKind)),
+      held(generatorPrompt(question, memory, tools), ledAnswerForm(answerKind)),
     );
     return answerIn(text) ?? text.trim();
   },
 
   /** Our extension of Mosaic: a planner's turn is judged by what it lets the generator answer. */
-  evidence: ({ memory }, { question }) =>
+  evidence: ({ memory }, { question, tools }) =>
     memory.map(({ writers }, turn) => ({
       path: writers.planner,
-      before: { prompt: generatorPrompt(question, memory.slice(0, turn)) },
-      after: { prompt: generatorPrompt(question, memory.slice(0, turn + 1)) },
+      before: { prompt: generatorPrompt(question, memory.slice(0, turn), tools) },
+      after: { prompt: generatorPrompt(question, memory.slice(0, turn + 1), tools) },
     })),
 };

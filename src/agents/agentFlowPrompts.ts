@@ -1,6 +1,7 @@
 /** What each of AgentFlow's roles is shown. Every prompt is built from the question, the tools and the memory. */
 import type { MemoryEntry } from '../trace/records';
-import { signatureOf, toolList, type Tool } from '../worlds/tools';
+import { SEARCH } from '../worlds/search';
+import { signatureOf, takeText, toolList, type Tool } from '../worlds/tools';
 import { argumentsForm, commandForm, oneOf } from './forms';
 import type { Prompt } from './workflow';
 
@@ -12,7 +13,12 @@ export function formatPlan({ subGoal, tool }: Plan): string {
   return tool ? `${subGoal} @${tool}` : subGoal;
 }
 
+/** Where a sub-goal is free text, an open quote keeps a small model to a few words, and its end leads on to a tool. */
+const GOAL_LEAD = 'Find "';
+
 export function parsePlan(text: string): Plan {
+  const [, quoted, named = ''] = /^Find "([^\n]*?)(?:["\n][^"]*?@(\w+)|"?\W*$)/.exec(text) ?? [];
+  if (quoted !== undefined) return { subGoal: quoted.trim(), tool: named };
   const line = text.trim().replace(/\s+/g, ' ');
   const [, subGoal = line, tool = ''] = /^(.*?) ?@(\w+)/.exec(line) ?? [];
   return { subGoal, tool };
@@ -39,8 +45,18 @@ function instructedState(question: string, memory: Memory): string {
 }
 
 export function plannerPrompt(question: string, tools: readonly Tool[], memory: Memory): Prompt {
+  const terse = `${terseState(question, memory)}Tools:${tools.map(({ name }) => ` @${name}`).join('')}\nPlan:`;
+  if (takeText(tools))
+    return {
+      terse,
+      instructed:
+        `You plan one step at a time.\n\n${toolList(tools)}\n\n` +
+        'Reply with one line: what to find next, in quotes, then @ and the name of one tool.\n\n' +
+        `${memory.length ? `Memory:\n${instructedRows(memory)}\n\n` : ''}Question: ${question}`,
+      form: [GOAL_LEAD, { upTo: 'quote' }, oneOf(tools.map(({ name }) => ` @${name}`))],
+    };
   return {
-    terse: `${terseState(question, memory)}Tools:${tools.map(({ name }) => ` @${name}`).join('')}\nPlan:`,
+    terse,
     instructed:
       `You plan one step at a time.\n\n${toolList(tools)}\n\n${instructedState(question, memory)}\n\n` +
       'Reply with one line: the next fact to look up, then @ and the name of one tool.',
@@ -51,9 +67,19 @@ export function plannerPrompt(question: string, tools: readonly Tool[], memory: 
 export function executorPrompt(tools: readonly Tool[], plan: Plan): Prompt {
   // A small model copies far better from the one signature that it needs than from a list.
   const chosen = tools.filter(({ name }) => name === plan.tool);
-  const signatures = (chosen.length ? chosen : tools).map(signatureOf).join(', or ');
+  const offered = chosen.length ? chosen : tools;
+  const terse = ` ${formatPlan(plan)}\nCall:`;
+  if (takeText(tools))
+    return {
+      terse,
+      instructed:
+        `${toolList(offered)}\n\nReply with the tool's name, a colon and its input.\n\n` +
+        `Write the ${offered.length === 1 ? offered[0].parameters[0] : 'input'} for this goal: ${plan.subGoal}`,
+      form: commandForm(offered),
+    };
+  const signatures = offered.map(signatureOf).join(', or ');
   return {
-    terse: ` ${formatPlan(plan)}\nCall:`,
+    terse,
     instructed: `The command's form is: ${signatures}\nFill it in for this goal: ${plan.subGoal}\nReply with the command alone.`,
     form: commandForm(tools),
   };
@@ -69,9 +95,21 @@ export function verifierPrompt(question: string, memory: Memory): Prompt {
   };
 }
 
-export function generatorPrompt(question: string, memory: Memory): Prompt {
+/** Among plans and commands a small model copies the wrong words, and a passage needs neither to be understood. */
+function findingsIn(memory: Memory): string {
+  const findings = memory.map(({ call }) =>
+    call.tool === SEARCH && !call.failed
+      ? call.result
+      : `${call.command}\n${call.failed ? 'Error' : 'Result'}: ${call.result}`,
+  );
+  return [...new Set(findings)].map((finding) => `${finding}\n\n`).join('');
+}
+
+export function generatorPrompt(question: string, memory: Memory, tools: readonly Tool[] = []): Prompt {
   return {
     terse: `${terseState(question, memory)}Answer:`,
-    instructed: `${instructedState(question, memory)}\n\nAnswer the question from the memory. Reply with the answer alone.`,
+    instructed: takeText(tools)
+      ? `${findingsIn(memory)}Question: ${question}\nReply with the answer alone.`
+      : `${instructedState(question, memory)}\n\nAnswer the question from the memory. Reply with the answer alone.`,
   };
 }

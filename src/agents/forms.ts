@@ -9,8 +9,15 @@ import type { AnswerKind } from '../worlds/world';
 /** The rest of the reply is free. */
 export const ANY_TEXT = { anyText: true } as const;
 
+/** Where a stretch of free text closes. A small model would otherwise run on to its limit. */
+const CLOSINGS = {
+  /** At the end of its first line or, if it opens with a code fence, of that. */
+  line: /^\s*(?:```[^]*```|(?!```)\S.*\n)/,
+  quote: /["\n]/,
+};
+
 /** Literal text, a sequence, a choice, or free text. Each literal is encoded alone, so it should start a word. */
-export type Form = string | Form[] | { oneOf: Form[] } | typeof ANY_TEXT;
+export type Form = string | Form[] | { oneOf: Form[] } | { upTo: keyof typeof CLOSINGS } | typeof ANY_TEXT;
 
 type Signature = Pick<Tool, 'name' | 'parameters' | 'options' | 'takesText'>;
 
@@ -34,21 +41,34 @@ export function argumentsForm({ parameters, options }: Signature, spaced: boolea
 
 /** `archive friend Ada` */
 export function commandForm(tools: readonly Signature[]): Form {
-  return oneOf(tools.map((tool) => [tool.name + (tool.takesText ? ':' : ''), argumentsForm(tool, true)]));
+  return oneOf(
+    tools.map((tool) =>
+      tool.takesText ? [`${tool.name}:`, { upTo: 'line' }] : [tool.name, argumentsForm(tool, true)],
+    ),
+  );
 }
 
 export function answerForm(kind: AnswerKind | undefined, spaced = false): Form {
-  return kind ? repeated((isFirst) => wordFrom(kind.words, spaced || !isFirst), '', kind.most) : ANY_TEXT;
+  if (!kind || kind === 'phrase') return ANY_TEXT;
+  return repeated((isFirst) => wordFrom(kind.words, spaced || !isFirst), '', kind.most);
 }
 
-/** A chat model wants to open with "The", which is also how "Theo" starts. After a lead-in it turns to the answer. */
-export const ledAnswerForm = (kind?: AnswerKind): Form => ['Answer:', answerForm(kind, true)];
+export const PHRASE_LEAD = 'The answer is "';
+
+/**
+ * A chat model wants to open with "The", which is also how "Theo" starts. After a lead-in it turns to the answer.
+ * Where the words are free it would still write a sentence, unless a quote has been opened for it.
+ */
+export const ledAnswerForm = (kind?: AnswerKind): Form =>
+  kind === 'phrase' ? [PHRASE_LEAD, { upTo: 'quote' }] : ['Answer:', answerForm(kind, true)];
 
 /** A place in a form: the tokens that lead on from it, and whether the reply may end or is free from here. */
 interface Place {
   next: [id: number, place: Place][];
   mayEnd?: boolean;
   isFree?: boolean;
+  /** The text is free only until it matches `closing`. */
+  until?: { closing: RegExp; after: Place };
 }
 
 /** Built from the end backwards, so that all the choices at one point share what follows them. */
@@ -57,6 +77,7 @@ function placeOf(form: Form, after: Place, encode: (text: string) => number[]): 
     return encode(form).reduceRight((rest: Place, id): Place => ({ next: [[id, rest]] }), after);
   if (Array.isArray(form)) return form.reduceRight((rest: Place, part) => placeOf(part, rest, encode), after);
   if ('anyText' in form) return { next: [], isFree: true };
+  if ('upTo' in form) return { next: [], isFree: true, until: { closing: CLOSINGS[form.upTo], after } };
   const choices = form.oneOf.map((choice) => placeOf(choice, after, encode));
   return {
     next: choices.flatMap(({ next }) => next),
@@ -65,13 +86,26 @@ function placeOf(form: Form, after: Place, encode: (text: string) => number[]): 
   };
 }
 
-export function guideFor(form: Form, encode: (text: string) => number[], stopIds: readonly number[]): Guide {
+/** Without `decode`, free text never closes. */
+export function guideFor(
+  form: Form,
+  encode: (text: string) => number[],
+  stopIds: readonly number[],
+  decode?: (ids: number[]) => string,
+): Guide {
   const start = placeOf(form, { next: [], mayEnd: true }, encode);
   return (reply) => {
     // Choices that open alike are followed together.
     let places = [start];
+    let written: number[] = [];
     for (const token of reply) {
-      if (places.some(({ isFree }) => isFree)) return null;
+      const free = places.find(({ isFree }) => isFree);
+      if (free) {
+        if (!free.until || !decode) return null;
+        written.push(token);
+        if (free.until.closing.test(decode(written))) [places, written] = [[free.until.after], []];
+        continue;
+      }
       places = [
         ...new Set(places.flatMap(({ next }) => next.flatMap(([id, place]) => (id === token ? place : [])))),
       ];

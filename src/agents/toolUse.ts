@@ -1,7 +1,7 @@
 /** One context in which the model calls tools until it answers. Compaction, forking and the monolith are built on it. */
 import type { Session, ToolCall, Turn } from '../trace/records';
-import { toolList, type Tool } from '../worlds/tools';
-import { commandForm, ledAnswerForm, oneOf, type Form } from './forms';
+import { takeText, toolList, type Tool } from '../worlds/tools';
+import { commandForm, ledAnswerForm, oneOf, PHRASE_LEAD, type Form } from './forms';
 import { held, joined, type Context, type Conversation, type Prompt, type Rollout } from './workflow';
 
 export const ANSWER_NOW: Prompt = {
@@ -10,12 +10,17 @@ export const ANSWER_NOW: Prompt = {
 };
 
 export function questionPrompt(question: string, tools: readonly Omit<Tool, 'run'>[]): Prompt {
+  const ending = 'Once you know the whole answer, reply "Answer:" and then the answer alone.';
+  // Free text follows what came last, so there the question does.
+  const parts = takeText(tools)
+    ? [`Reply with one command: a tool's name, a colon and its input. ${ending}`, `Question: ${question}`]
+    : [
+        `Question: ${question}`,
+        `Reply with one command: a tool's name and then its arguments, separated by spaces. ${ending}`,
+      ];
   return {
     terse: `${question}\n`,
-    instructed:
-      `${toolList(tools)}\n\nQuestion: ${question}\n\n` +
-      "Reply with one command: a tool's name and then its arguments, separated by spaces. " +
-      'Once you know the whole answer, reply "Answer:" and then the answer alone.',
+    instructed: [toolList(tools), ...parts].join('\n\n'),
   };
 }
 
@@ -26,8 +31,9 @@ export function resultPrompt({ failed, result }: Pick<ToolCall, 'failed' | 'resu
   };
 }
 
-/** The text after "Answer:", if the reply has it. */
+/** The text after "Answer:", or in the quote that a phrase is led into, if the reply has either. */
 export function answerIn(text: string): string | undefined {
+  if (text.startsWith(PHRASE_LEAD)) return text.slice(PHRASE_LEAD.length).split(/["\n]/)[0].trim();
   return /\banswer:(.*)/is.exec(text)?.[1].trim();
 }
 

@@ -93,8 +93,9 @@ export class Voice {
     return once(this.guides, JSON.stringify(held), (): Guide => {
       const encode = (text: string): number[] =>
         once(this.rendered, `literal ${text}`, () => ({ text, ids: tokenizer.encodePlain(text) })).ids;
-      if (thoughtEnd === undefined) return guideFor(held, encode, stopIds);
-      const afterwards = guideFor([AFTER_THOUGHT, held], encode, stopIds);
+      const decode = (ids: number[]): string => tokenizer.decode(ids);
+      if (thoughtEnd === undefined) return guideFor(held, encode, stopIds, decode);
+      const afterwards = guideFor([AFTER_THOUGHT, held], encode, stopIds, decode);
       return (reply) => {
         const end = reply.indexOf(thoughtEnd);
         if (end >= 0) return afterwards(reply.slice(end + 1));

@@ -21,14 +21,20 @@ export interface Tool {
 export class BadCall extends Error {}
 
 /** `archive <relation> <person>` */
-export function signatureOf({ name, parameters, takesText }: Omit<Tool, 'run'>): string {
-  return [takesText ? `${name}:` : name, ...parameters.map((parameter) => `<${parameter}>`)].join(' ');
+export function signatureOf({ name, parameters }: Omit<Tool, 'run'>): string {
+  return [name, ...parameters.map((parameter) => `<${parameter}>`)].join(' ');
 }
 
-/** As a pretrained model is told of them. */
+/** As a pretrained model is told of them. A small one copies a line that opens as a free command does, so none does. */
 export function toolList(tools: readonly Omit<Tool, 'run'>[]): string {
-  return `Tools:\n${tools.map((tool) => `- ${signatureOf(tool)}: ${tool.description}`).join('\n')}`;
+  const heading = (tool: Omit<Tool, 'run'>): string =>
+    tool.takesText ? `${tool.name} (${tool.parameters[0]}).` : `${signatureOf(tool)}:`;
+  return `Tools:\n${tools.map((tool) => `- ${heading(tool)} ${tool.description}`).join('\n')}`;
 }
+
+/** A user's tools do, and no built-in world's. */
+export const takeText = (tools: readonly Pick<Tool, 'takesText'>[]): boolean =>
+  tools.some(({ takesText }) => takesText);
 
 /** What is in a code fence, if the text opens with one. Otherwise its first line. */
 function textArgument(text: string): string[] {
@@ -53,7 +59,7 @@ export async function runCommand(tools: readonly Tool[], command: string): Promi
   try {
     if (!tool) throw new BadCall(`there is no tool "${name}"`);
     if (tool.takesAnyWords ? args.length === 0 : args.length !== tool.parameters.length)
-      throw new BadCall(`${name} takes: ${tool.parameters.join(', ')}`);
+      throw new BadCall(`${tool.name} takes: ${tool.parameters.join(', ')}`);
     return { ...call, result: await tool.run(args), failed: false };
   } catch (error) {
     if (!(error instanceof BadCall)) throw error;

@@ -20,11 +20,8 @@ export interface StatedFact {
   needed: boolean;
 }
 
-/** What every answer in a world looks like: one to `most` of these words. */
-export interface AnswerKind {
-  words: readonly string[];
-  most: number;
-}
+/** What every answer in a world looks like: one to `most` of these words, or any phrase that can stand in quotes. */
+export type AnswerKind = { words: readonly string[]; most: number } | 'phrase';
 
 /** One episode of a world that has a state, which actions change. */
 export interface Environment {

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { ANY_TEXT, guideFor, oneOf, repeated, type Form } from '../../src/agents/forms';
 import { playTakes, policySampling } from '../../src/agents/rollouts';
+import { answerIn } from '../../src/agents/toolUse';
 import { sequenceOf } from '../../src/methods/policyStep';
 import { whatIf } from '../../src/methods/whatIf';
 import { RECIPES, type RecipeName } from '../../src/run/recipes';
@@ -52,6 +53,29 @@ test('a guide allows exactly the texts of its form, and has no dead end', () => 
 test('free text is free from where it starts', () => {
   const guide = guideOf(oneOf([['a', ANY_TEXT], 'b']));
   expect([[], [97], [97, 5], [98]].map(guide)).toEqual([[97, 98], null, null, [STOP]]);
+});
+
+test.each([
+  ['line', ' a b\n'],
+  ['line', '\n\na\n'],
+  ['line', ' ```js\na\nb\n```'],
+  ['quote', 'a b"'],
+  ['quote', 'a\n'],
+] as const)('text up to a %s is free until the end of %j, and the form then goes on', (upTo, text) => {
+  const guide = guideFor(
+    [{ upTo }, '!'],
+    (literal) => [...Buffer.from(literal)],
+    [STOP],
+    (ids) => Buffer.from(ids).toString(),
+  );
+  const reply = [...Buffer.from(`${text}!`)];
+  expect(reply.map((_, at) => guide(reply.slice(0, at)))).toEqual([...Array(text.length).fill(null), [33]]);
+  expect(guide(reply)).toEqual([STOP]);
+});
+
+test('a phrase is read from the quote that it was led into', () => {
+  const replies = ['The answer is "Tarn Hill".', 'The answer is "Tarn', 'The answer is Tarn'];
+  expect(replies.map(answerIn)).toEqual(['Tarn Hill', 'Tarn', undefined]);
 });
 
 const backend = useBackend();

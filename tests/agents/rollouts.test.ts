@@ -124,6 +124,9 @@ test('a repetition penalty, top-k and top-p in generation_config.json are not in
 test.each([
   [" Ada's friend @archive", "Ada's friend", 'archive'],
   ['find\nthe  mentor@census, please', 'find the mentor', 'census'],
+  ['Find "mail to a@b.org". @search', 'mail to a@b.org', 'search'],
+  ['Find "the inn\n @search', 'the inn', 'search'],
+  ['Find "the inn', 'the inn', ''],
   ['no tool here', 'no tool here', ''],
   ['', '', ''],
 ])('the plan %j is read', (text, subGoal, tool) => {

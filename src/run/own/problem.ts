@@ -36,13 +36,15 @@ export const problemOf = ({ questions, reward, tools, documents, plugin }: Probl
   plugin,
 });
 
-export const pluginHas = ({ plugin }: Problem, part: keyof Plugin): boolean =>
+export const pluginHas = ({ plugin }: Problem, part: keyof Plugin | 'world.tools'): boolean =>
   plugin?.parts.includes(part) ?? false;
 
 export const isOwn = (problem: Problem): boolean => !!problem.questions || pluginHas(problem, 'world');
 
 export const hasTools = (problem: Problem): boolean =>
-  !!(problem.tools?.length || problem.documents) || pluginHas(problem, 'tools');
+  !!(problem.tools?.length || problem.documents) ||
+  pluginHas(problem, 'tools') ||
+  pluginHas(problem, 'world.tools');
 
 /** The others are built round worlds of their own. */
 const WITH_TOOLS: RecipeName[] = ['flow-grpo', 'mosaic-compact', 'mosaic-fork', 'combee-ace', 'combee-gepa'];
@@ -59,6 +61,8 @@ export function settingsOfProblem(problem: Problem): Partial<Settings> {
   if (!hasTools(problem)) return {};
   const maxTokens = problem.tools?.includes('javascript') ? 96 : 40;
   return {
+    // At 1, a small model's queries have little to do with the question.
+    'rollout.temperature': 0.7,
     'rollout.maxTurns': 2,
     'rollout.maxTokens': maxTokens,
     'rollout.contextTokens': 768,
@@ -131,11 +135,20 @@ export function scorerOf({ reward, plugin }: Problem, sandbox: Sandbox): Scorer 
     : reward && scorerFor(reward, sandbox);
 }
 
+/** A pattern or a function may look for a form of its own, which quotes would spoil. */
+function wantsPhrases({ questions, reward, plugin }: Problem): boolean {
+  if (!questions || plugin?.loaded?.reward || reward?.kind === 'pattern' || reward?.kind === 'function')
+    return false;
+  return questions.every(({ answers }) => answers.every((answer) => !/["\n]/.test(answer)));
+}
+
 export function ownWorld(spec: RunSpec, model: Model, sandbox = NO_SANDBOX): World<OwnTask> {
   const { settings, questions, reward, documents, plugin: { loaded: plugin = {} } = {} } = spec;
   const isServed = isAllOnServer(spec);
   if (model.isPocket && !isServed)
-    throw new Refusal("Pocket knows only the built-in worlds' wording. Choose a pretrained model.");
+    throw new Refusal(
+      "Pocket knows only the built-in worlds' wording. Choose a pretrained model, such as HuggingFaceTB/SmolLM2-135M-Instruct.",
+    );
   if (reward) checkRule(reward, questions ?? []);
   const share = settings['tasks.heldOutShare'];
   const base = questions
@@ -156,6 +169,7 @@ export function ownWorld(spec: RunSpec, model: Model, sandbox = NO_SANDBOX): Wor
         clipped(tool, settings['tools.resultTokens'], isServed ? undefined : model.tokenizer),
       );
     },
+    answerKind: wantsPhrases(spec) ? 'phrase' : undefined,
     reward: anyAnswer(isCombee(spec) ? numberMatch : undefined),
     score: scorerOf(spec, sandbox),
   };
