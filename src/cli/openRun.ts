@@ -5,7 +5,7 @@ import { shapeOf } from '../engine/lora';
 import { loadAdapter } from '../models/adapter';
 import type { Model, Vet } from '../models/model';
 import { checkHasPlaybook, isAllOnServer } from '../run/combee/course';
-import { settingsOfProblem } from '../run/own/problem';
+import { pluginHas, settingsOfProblem } from '../run/own/problem';
 import { splitReport } from '../run/own/split';
 import { bestPlan, budgetFor, checkRoomFor, planRun } from '../run/plan';
 import { castFor, servedSettingsFor, settingsFor } from '../run/recipes';
@@ -99,6 +99,8 @@ export async function openRun(
   const playbook = options.playbook === undefined ? undefined : await openPlaybook(options.playbook);
   if (playbook) checkHasPlaybook({ recipe });
   const given = { ...target.settings, ...flags };
+  if (given['credit.estimator'] && pluginHas(problem, 'estimator'))
+    throw new Refusal("give either credit.estimator or a plug-in's estimator, and not both.");
   const overrides = {
     ...settingsOfProblem(problem),
     ...(options.adapter !== undefined && LORA),

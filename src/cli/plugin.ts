@@ -26,5 +26,7 @@ export async function loadPlugin(path: string): Promise<NonNullable<Problem['plu
   );
   const loaded = checkedPlugin(path, module.default);
   const parts = Object.entries(loaded).flatMap(([part, value]) => (value ? part : []));
+  // The recipes that suit a run are known from its parts alone.
+  if (loaded.world?.tools) parts.push('world.tools');
   return { name: basename(path), parts: parts.sort(), loaded };
 }

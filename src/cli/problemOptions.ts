@@ -6,13 +6,14 @@ import { MOST_FILES, readDocuments } from '../run/own/documents';
 import { problemOf, type Problem } from '../run/own/problem';
 import { checkTaskSize, readTasks, type TaskReading } from '../run/own/tasks';
 import type { SavedRun } from '../run/runFile';
-import { Refusal } from '../trace/refusal';
+import { naming, Refusal } from '../trace/refusal';
 import { counted } from '../trace/units';
-import { rewardSchema, type RewardRule } from '../worlds/own/rewards';
+import { checkLoads, rewardSchema, type RewardRule } from '../worlds/own/rewards';
 import { TOOL_NAMES, type ToolName } from '../worlds/own/toolkit';
 import { filesAt, inputFile, readInput } from './files';
 import { loadPlugin } from './plugin';
 import { withProgress } from './progress';
+import { nodeSandbox } from './sandbox';
 
 export interface ProblemOptions {
   tasks?: string;
@@ -36,7 +37,9 @@ async function rewardFrom(text: string): Promise<RewardRule> {
     /^(exact|f1|choice|judge|number|pattern)(?:(?<=number|pattern):(.*))?$/s.exec(text) ?? [];
   if (kind) return conform('--reward', { kind, tolerance: rest ?? '0', pattern: rest ?? '' }, rewardSchema);
   if (!/\.m?js$/.test(text)) throw new Refusal(`--reward takes ${REWARD_FORMS}, and not "${text}".`);
-  return conform(text, { kind: 'function', code: await readInput(text) }, rewardSchema);
+  const rule = conform(text, { kind: 'function', code: await readInput(text) }, rewardSchema);
+  await naming(text, () => checkLoads(rule, nodeSandbox));
+  return rule;
 }
 
 function toolsFrom(list: string): ToolName[] {

@@ -2,6 +2,7 @@
 import { setImmediate } from 'node:timers/promises';
 import type { StepMetrics } from '../methods/report';
 import { adviceFor, omissionsIn } from '../run/advice';
+import { isOwn } from '../run/own/problem';
 import type { Run } from '../run/run';
 import { stageOneCaveat } from '../run/teacher';
 import { PlannedStop, Refusal } from '../trace/refusal';
@@ -9,6 +10,7 @@ import { checkOutput, Checkpoints } from './checkpoints';
 import { evaluationHeads, evaluationLine } from './evaluationLines';
 import { deferInterruptions } from './interruption';
 import { openRun, type RunOptions } from './openRun';
+import { oneLine } from './output';
 import { memoryLine } from './plan';
 import { playbookSummary } from './playbook';
 import { withProgress, type Progress } from './progress';
@@ -39,13 +41,20 @@ async function trainToEnd(
 ): Promise<void> {
   const stop = checkpoints && deferInterruptions();
   const firstStep = run.step;
+  let hasWarned = false;
   // A resumed run does not pay a second time for what it has measured.
   const opening = run.combee && !run.evaluationIsDue ? run.curves.evaluations.at(-1) : await run.evaluate();
   if (opening) progress.print(evaluationLine(opening, json));
   // Wasm never gives the event loop a turn, and Ctrl-C needs one.
   await setImmediate();
   while (run.step < run.spec.settings.steps && !stop?.aborted) {
-    const { stage, metrics } = await (checkpoints ?? run).train();
+    const { stage, metrics, groups } = await (checkpoints ?? run).train();
+    const failure = groups.flatMap(({ rollouts }) => rollouts).find(({ reward }) => !reward)?.failure;
+    // Once is enough to learn that a reward is broken, and the end of the run is too late.
+    if (failure && !hasWarned && isOwn(run.spec)) {
+      console.error(`Step ${metrics.step} left a rollout unscored: ${oneLine(failure, 300)}.`);
+      hasWarned = true;
+    }
     if (json) progress.print(JSON.stringify({ event: 'step', ...metrics, stage }));
     else if (metrics.skipped) progress.print(adviceFor([metrics])!);
     else if (omissionsIn(metrics)) progress.print(omissionsIn(metrics)!);

@@ -98,8 +98,11 @@ export function summarise(groups: Group[], hasTools: boolean, needsSignal = true
     signal: mean(rewards.map((group) => Number(new Set(group.map(({ value }) => value)).size > 1))),
     failures: [...failures.values()].sort((a, b) => b.count - a.count),
   };
-  const remedy =
-    figures.success < HIGH_SUCCESS && figures.failures[0] ? FAILURES[figures.failures[0].kind] : '';
+  const commonest = figures.failures[0]?.kind;
+  // A reward with partial credit already pays for dropping the extra words.
+  const isMet = commonest === 'extra words' && figures.reward > figures.success;
+  const needsRemedy = commonest && !isMet && (figures.success < HIGH_SUCCESS || commonest === 'unscored');
+  const remedy = needsRemedy ? FAILURES[commonest] : '';
   return { ...figures, advice: `${verdictOn(figures, needsSignal)} ${remedy}`.trim() };
 }
 

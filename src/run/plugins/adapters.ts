@@ -115,7 +115,14 @@ export function workflowOf(workflow: Api.Workflow): Workflow {
     answeringRole: names.at(-1)!,
     async run({ question, tools, ask, call }) {
       // The scheduler counts on each rollout waiting for one reply at a time.
-      const inTurn = pLimit(1);
+      const queue = pLimit(1);
+      let isOver = false;
+      function inTurn(work: () => Promise<string>): Promise<string> {
+        const result = queue(() => (isOver ? Promise.reject(new Error('the rollout is over')) : work()));
+        // The workflow may have stopped waiting for it, and an unheard failure would end the process.
+        result.catch(() => undefined);
+        return result;
+      }
       let [sessions, latest] = [0, undefined as Turn | undefined];
       const stage: Api.Stage = {
         question,
@@ -124,10 +131,10 @@ export function workflowOf(workflow: Api.Workflow): Workflow {
           inTurn(async () => {
             if (!names.includes(role))
               throw new Refusal(`the plug-in's workflow asks "${role}", which is not among its roles.`);
+            if (typeof prompt !== 'string')
+              throw new Refusal(`the plug-in's workflow asks "${role}" with a prompt that is not text.`);
             if (++sessions > MOST_SESSIONS)
-              throw new Refusal(
-                `the plug-in's workflow is past the limit of ${MOST_SESSIONS} sessions a rollout.`,
-              );
+              throw new Error(`it is past the limit of ${MOST_SESSIONS} sessions a rollout`);
             latest = await ask(role, `${sessions}/${role}`, { terse: prompt, instructed: prompt }, prompt);
             return latest.text.trim();
           }),
@@ -138,7 +145,17 @@ export function workflowOf(workflow: Api.Workflow): Workflow {
             return (await call(latest, `${tool}: ${input}`)).result;
           }),
       };
-      const answer = await workflow.run(stage);
+      let answer: unknown;
+      try {
+        answer = await workflow.run(stage);
+      } catch (error) {
+        if (error instanceof Refusal) throw error;
+        throw new Error(`the plug-in's workflow failed: ${messageOf(error)}`, { cause: error });
+      } finally {
+        // Nor may a rollout end with a reply still on its way.
+        isOver = true;
+        await queue(() => undefined);
+      }
       if (typeof answer !== 'string' || sessions === 0)
         throw new Refusal("the plug-in's workflow must ask a role, and return its answer as text.");
       return answer;

@@ -58,13 +58,15 @@ export function calculate(expression: string): string {
     for (let value = signed(); ;)
       if (take('*')) value *= signed();
       else if (take('/')) value /= signed();
-      else if (take('mod')) value %= signed();
+      else if (take('mod') || take('%')) value %= signed();
       else return value;
   }
   function signed(): number {
     if (take('-')) return -signed();
     if (take('+')) return signed();
-    const base = atom() / (take('%') ? 100 : 1);
+    const value = atom();
+    // Before another number, % is a remainder.
+    const base = !/^[\d.(]/.test(tokens[1] ?? '') && take('%') ? value / 100 : value;
     return take('^') ? base ** signed() : base;
   }
   function closed<T>(value: T): T {

@@ -67,6 +67,13 @@ const rewardOf = (part: string, value: number): Reward => ({
 /** Squares of larger ones would overflow in a standard deviation. */
 const LARGEST = 1e100;
 
+/** JSON has no NaN or Infinity, so from the sandbox they come as text. */
+function inspected(value: unknown): string {
+  const isPlain =
+    typeof value === 'object' || (typeof value === 'string' && !/^(NaN|-?Infinity)$/.test(value));
+  return isPlain ? JSON.stringify(value) : String(value);
+}
+
 /** Whatever goes wrong in a user's function leaves that rollout unscored, which is not a reward of 0. */
 export function scorerFrom(score: (reply: string, task: Question) => unknown): Scorer {
   return async (task, reply) => {
@@ -79,7 +86,7 @@ export function scorerFrom(score: (reply: string, task: Question) => unknown): S
     }
     if (typeof value === 'boolean' || (typeof value === 'number' && Math.abs(value) <= LARGEST))
       return rewardOf('yours', Number(value));
-    throw new Error(`the reward gave ${String(value).slice(0, 40)}, and not a finite number`);
+    throw new Error(`the reward gave ${inspected(value).slice(0, 40)}, and not a finite number`);
   };
 }
 
@@ -98,7 +105,9 @@ export function scorerFor(rule: RewardRule, sandbox: Sandbox): Scorer {
     );
   return async (task, reply) => {
     if (rule.kind === 'pattern') {
-      const found = (await callIn(sandbox, MATCH, rule.pattern, reply)) as (string | null)[] | null;
+      const outcome = await sandbox({ module: MATCH, arguments: [rule.pattern, reply] });
+      if ('error' in outcome) throw new Error(`the pattern failed: ${outcome.error}`);
+      const found = outcome.value as (string | null)[] | null;
       return best(task, (answer) =>
         found && found.length > 1 ? exact(found[1] ?? '', answer) : Number(!!found),
       );
@@ -132,6 +141,13 @@ export function checkRule(rule: RewardRule, questions: readonly Question[]): voi
   throw new Refusal(
     `the answer to task ${at + 1}, "${questions[at].answers[0].slice(0, 60)}", is not ${wanted}. Choose another reward.`,
   );
+}
+
+/** Code that does not load would leave every rollout unscored. */
+export async function checkLoads(rule: RewardRule, sandbox: Sandbox): Promise<void> {
+  if (rule.kind !== 'function') return;
+  const outcome = await sandbox({ module: rule.code });
+  if ('error' in outcome) throw new Refusal(`the reward did not load: ${outcome.error}.`);
 }
 
 /** From the look of the answers. */

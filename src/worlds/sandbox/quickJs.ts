@@ -17,9 +17,12 @@ const OUT_OF_MEMORY = `it ran past the limit of ${MEMORY_MB} MB of memory`;
 
 /** Random numbers are the same in each job, so that a rollout replays. */
 const PRELUDE = `{
-  let [printed, state, outcome] = ['', 1, { error: 'it waits for something that never happens' }];
+  let [printed, state, outcome] = ['', 123456789, { error: 'it waits for something that never happens' }];
   const { stringify } = JSON;
-  const shown = (value) => (typeof value === 'object' ? stringify(value) : String(value));
+  const inJson = (_, value) =>
+    typeof value === 'bigint' || (typeof value === 'number' && !isFinite(value)) ? String(value)
+    : value instanceof Set || value instanceof Map ? [...value] : value;
+  const shown = (value) => (typeof value === 'object' && !(value instanceof Error) ? stringify(value, inJson) : String(value));
   const log = (...values) => void (printed.length < ${MOST_PRINTED} && (printed += values.map(shown).join(' ') + '\\n'));
   const fail = (error) => void (outcome = { error: String(error).slice(0, 300) });
   globalThis.console = { log, info: log, warn: log, error: log };
@@ -31,12 +34,13 @@ const PRELUDE = `{
     module: (json) => import('yours')
       .then((module) => {
         if (typeof module.default !== 'function') throw 'it must export a function as its default';
-        return module.default(...JSON.parse(json));
+        const values = JSON.parse(json);
+        return values && module.default(...values);
       })
       .then((value) => (outcome = { value }))
       .catch(fail),
     outcome() {
-      const json = stringify(outcome, (_, value) => (typeof value === 'number' && !isFinite(value) ? String(value) : value));
+      const json = stringify(outcome, inJson);
       return json.length > ${MOST_RETURNED} ? '{"error":"it returned too much"}' : json;
     },
   };
@@ -61,7 +65,7 @@ function evaluate(machine: QuickJSWASMModule, job: Job): Outcome {
       );
     try {
       const [kind, input] =
-        'script' in job ? ['script', job.script] : ['module', JSON.stringify(job.arguments)];
+        'script' in job ? ['script', job.script] : ['module', JSON.stringify(job.arguments ?? null)];
       run(`${PRELUDE}; tessera.${kind}(${JSON.stringify(input)}); ''`);
       while (!isLate && runtime.hasPendingJob()) runtime.executePendingJobs(1).dispose();
       return isLate ? { error: TIMED_OUT } : JSON.parse(run('tessera.outcome()'));
@@ -94,7 +98,7 @@ export async function runJob(job: Job, guard = (work: () => Outcome): Outcome =>
         error instanceof RangeError
           ? 'stack overflow'
           : error instanceof WebAssembly.RuntimeError
-            ? OUT_OF_MEMORY
+            ? `${OUT_OF_MEMORY}, or out of stack`
             : messageOf(error),
     };
   }

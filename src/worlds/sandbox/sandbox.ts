@@ -1,7 +1,10 @@
 /** Where code from a model or a file runs. It has the JavaScript language, and no network, storage, DOM or timers. */
 
-/** A script gives what it printed and its last value. A module's default export is called, and gives JSON. */
-export type Job = { script: string } | { module: string; arguments: unknown[] };
+/**
+ * A script gives what it printed and its last value. A module's default export is called, and gives JSON. With no
+ * `arguments` the module is only loaded.
+ */
+export type Job = { script: string } | { module: string; arguments?: unknown[] };
 
 export type Outcome = { value: unknown } | { error: string };
 
