@@ -5,8 +5,7 @@ import { ESTIMATOR_NAMES, ESTIMATORS } from '../../credit/estimators';
 import { hasSignal, type LoggedGroup } from '../../run/imported/rollouts';
 import type { Message } from '../../run/tables/cells';
 import { counted } from '../../trace/units';
-import { advantageColour, FULL_ADVANTAGE } from '../advantageColour';
-import { signed } from '../format';
+import { AdvantageLegend } from '../panels/AdvantageLegend';
 import { showGroup, toggleLogEstimator, useLog, useLogColumns } from '../state/logStore';
 import { LoggedColumn } from './LoggedColumn';
 
@@ -90,13 +89,7 @@ function Foot(): ReactNode {
           </span>
         )}
       </div>
-      <span className="note legend" title="A tile is one of the assistant’s turns.">
-        advantage {signed(-FULL_ADVANTAGE, 0)}
-        {[-1, -0.5, 0, 0.5, 1].map((share) => (
-          <i key={share} style={advantageColour(share * FULL_ADVANTAGE)} />
-        ))}
-        {signed(FULL_ADVANTAGE, 0)}
-      </span>
+      <AdvantageLegend help="A tile is one of the assistant’s turns." />
     </div>
   );
 }

@@ -2,8 +2,7 @@ import { useState, type ReactNode } from 'react';
 import { shown } from '../../credit/estimator';
 import type { LoggedGroup } from '../../run/imported/rollouts';
 import { counted } from '../../trace/units';
-import { advantageColour } from '../advantageColour';
-import { signed } from '../format';
+import { TermTable } from '../panels/AdvantageSum';
 import { useLog, useLogColumns, useLogVerdict } from '../state/logStore';
 
 /** Laying out megabytes of text would hold the page up. */
@@ -38,28 +37,7 @@ function Terms({ group }: { group: LoggedGroup }): ReactNode {
         Credit{sessions.length > 1 && ` of turn ${session + 1}`}, by {inspected}
       </h3>
       {credit ? (
-        <table className="sum">
-          <tbody>
-            {credit.terms.map(({ label, working, value }) => (
-              <tr key={label}>
-                <td className="worked">
-                  {label} <span className="note figure">{working}</span>
-                </td>
-                <td className="figure">{signed(value, 4)}</td>
-              </tr>
-            ))}
-          </tbody>
-          <tfoot>
-            <tr>
-              <td>Advantage</td>
-              <td className="figure">
-                <b data-testid="advantage" style={advantageColour(credit.advantage)}>
-                  {signed(credit.advantage, 4)}
-                </b>
-              </td>
-            </tr>
-          </tfoot>
-        </table>
+        <TermTable credit={credit} />
       ) : (
         <p className="note">{reward === null ? 'This rollout has no reward, so it is left out.' : 'None.'}</p>
       )}

@@ -5,6 +5,38 @@ import { advantageColour, isGiven } from '../advantageColour';
 import { signed } from '../format';
 
 /** A session's advantage, as the sum of the estimator's own terms. */
+export function TermTable({ credit, fullAt }: { credit: Credit; fullAt?: number }): ReactNode {
+  // A teacher's advantages are about a hundredth of the others.
+  const digits = credit.tokens ? 6 : 4;
+  return (
+    <table className="sum">
+      <tbody>
+        {credit.terms.map(({ label, working, value }) => (
+          <tr key={label}>
+            <td className="worked">
+              {label} <span className="note figure">{working}</span>
+            </td>
+            <td className="figure" data-testid="term">
+              {signed(value, digits)}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+      <tfoot>
+        <tr>
+          <td>{credit.tokens ? 'Mean advantage' : 'Advantage'}</td>
+          <td className="figure">
+            <b data-testid="advantage" style={advantageColour(credit.advantage, fullAt)}>
+              {signed(credit.advantage, digits)}
+            </b>
+          </td>
+        </tr>
+      </tfoot>
+    </table>
+  );
+}
+
+/** The sum, with any guard that fired and the rewards that it came from. */
 export function AdvantageSum({
   credit,
   group,
@@ -23,34 +55,9 @@ export function AdvantageSum({
   fullAt?: number;
 }): ReactNode {
   if (!isGiven(credit)) return <p className="note">None. {(credit as Credit).guard}</p>;
-  // A teacher's advantages are about a hundredth of the others.
-  const digits = credit.tokens ? 6 : 4;
   return (
     <>
-      <table className="sum">
-        <tbody>
-          {credit.terms.map(({ label, working, value }) => (
-            <tr key={label}>
-              <td className="worked">
-                {label} <span className="note figure">{working}</span>
-              </td>
-              <td className="figure" data-testid="term">
-                {signed(value, digits)}
-              </td>
-            </tr>
-          ))}
-        </tbody>
-        <tfoot>
-          <tr>
-            <td>{credit.tokens ? 'Mean advantage' : 'Advantage'}</td>
-            <td className="figure">
-              <b data-testid="advantage" style={advantageColour(credit.advantage, fullAt)}>
-                {signed(credit.advantage, digits)}
-              </b>
-            </td>
-          </tr>
-        </tfoot>
-      </table>
+      <TermTable credit={credit} fullAt={fullAt} />
       {credit.guard && (
         <p className="callout advice" data-testid="guard">
           <b>A guard fired.</b> {credit.guard}

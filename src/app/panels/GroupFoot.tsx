@@ -1,14 +1,13 @@
 import type { ReactNode } from 'react';
-import { advantageColour, FULL_ADVANTAGE, FULL_CRITIC_ADVANTAGE } from '../advantageColour';
-import { signed } from '../format';
+import { FULL_ADVANTAGE, FULL_CRITIC_ADVANTAGE } from '../advantageColour';
 import { showTrace, useView } from '../state/viewStore';
+import { AdvantageLegend } from './AdvantageLegend';
 
 /** The step's groups to choose from, and the colour scale. */
 export function GroupFoot({ legend }: { legend: string }): ReactNode {
   const trace = useView((view) => view.trace);
   const shown = useView((view) => view.group);
   const isCritics = useView(({ page }) => page === 'Training') && trace?.metrics.multi2;
-  const [full, digits] = isCritics ? [FULL_CRITIC_ADVANTAGE, 1] : [FULL_ADVANTAGE, 0];
   return (
     <div className="group-foot">
       <span
@@ -33,13 +32,7 @@ export function GroupFoot({ legend }: { legend: string }): ReactNode {
           );
         })}
       </div>
-      <span className="note legend" title={legend}>
-        advantage {signed(-full, digits)}
-        {[-1, -0.5, 0, 0.5, 1].map((share) => (
-          <i key={share} style={advantageColour(share * FULL_ADVANTAGE)} />
-        ))}
-        {signed(full, digits)}
-      </span>
+      <AdvantageLegend help={legend} full={isCritics ? FULL_CRITIC_ADVANTAGE : FULL_ADVANTAGE} />
     </div>
   );
 }
