@@ -3,6 +3,7 @@ import { rollOut } from '../../src/agents/rollouts';
 import { ESTIMATOR_NAMES } from '../../src/credit/estimators';
 import { trainingBatch } from '../../src/methods/flowGrpo';
 import { probeGains } from '../../src/methods/gains';
+import { isCombee } from '../../src/run/combee/course';
 import { methodFor } from '../../src/run/method';
 import { RECIPES } from '../../src/run/recipes';
 import { summaryMetrics } from '../../src/run/summaries';
@@ -128,8 +129,8 @@ test.each(['mosaic-compact', 'mosaic-fork'] as const)(
   },
 );
 
-// Multi2's credit comes from its critic, and never from an estimator.
-const ESTIMATED = Object.keys(RECIPES).filter((recipe) => recipe !== 'multi2-craft');
+// Multi2's credit comes from its critic, and Combee trains no weights: neither has an estimator.
+const ESTIMATED = Object.keys(RECIPES).filter((recipe) => recipe !== 'multi2-craft' && !isCombee({ recipe }));
 
 test.each(ESTIMATED.flatMap((recipe) => ESTIMATOR_NAMES.map((name) => [name, recipe])))(
   '%s trains %s',
