@@ -29,8 +29,15 @@ const FINAL_ANSWER = /(?:^|\s)####[ \t]*([^\s#][^\n]*)$/;
 /** What a spreadsheet or a data frame leaves in place of a value. It can also be a true answer, so it stays. */
 const NO_VALUE = /^(#(N\/A|DIV\/0!|(NULL|NUM|REF|VALUE)!|NAME\?)|nan|n\/a|null|-?inf)$/i;
 const TOTAL = /^((grand |sub)?total|sum):?$/i;
+const TASKS_A_PIECE = 200;
 const MOST_CAUSES = 20;
 const LETTERS = 'ABCDEFGHIJKLMNOPQRSTUVWXYZ';
+
+/** Windows' line ends, and the accents that macOS stores apart from their letters. */
+const IRREGULAR = /\r|[\u0300-\u036f]|[\u1160-\u11ff]|[\u3099-\u309a]/;
+
+const regular = (text: string): string =>
+  IRREGULAR.test(text) ? text.replace(/\r\n?/g, '\n').normalize() : text;
 
 class RowReader {
   readonly notes = new Set<string>();
@@ -87,7 +94,8 @@ class RowReader {
     const given = answering.flatMap((name) => this.from(row, name, (value) => this.answersIn(name, value)));
     const answers = answering.length ? given : parts.flatMap(({ reply }) => reply || []);
     if (answers.length === 0) throw new BadCell(`${answering[0] ?? 'answer'} is missing`);
-    return this.withOptions(row, { question, answers });
+    const task = this.withOptions(row, { question, answers });
+    return { question: regular(task.question), answers: task.answers.map(regular) };
   }
 
   private setIn({ cells }: Row, kind: 'question' | 'answers'): string[] {
@@ -184,9 +192,17 @@ class RowReader {
   }
 }
 
+/** A few at a time, since the whole would be held twice more. */
+function bytesAsJson(questions: readonly Question[]): number {
+  let bytes = 1;
+  for (let at = 0; at < questions.length; at += TASKS_A_PIECE)
+    bytes += new TextEncoder().encode(JSON.stringify(questions.slice(at, at + TASKS_A_PIECE))).length - 1;
+  return bytes;
+}
+
 export function checkTaskSize(path: string, questions: readonly Question[]): void {
   const characters = sum(questions.map(({ question, answers }) => question.length + answers.join().length));
-  if (characters > MOST_BYTES || new TextEncoder().encode(JSON.stringify(questions)).length > MOST_BYTES)
+  if (characters > MOST_BYTES || bytesAsJson(questions) > MOST_BYTES)
     throw new Refusal(`${path}: its questions and answers are past the limit of 70 MB. Split it.`);
 }
 

@@ -9,13 +9,9 @@ export interface Message {
   text: string;
 }
 
-/** Windows' line ends, and the accents that macOS stores apart from their letters. */
-const UNCOMPOSED = /\r|[\u0300-\u036f]|[\u1160-\u11ff]|[\u3099-\u309a]/;
-
 /** A number is in its shortest form, with no exponent, and a date is as in ISO 8601. */
 export function textIn(value: unknown): string {
-  if (typeof value === 'string')
-    return (UNCOMPOSED.test(value) ? value.replace(/\r\n?/g, '\n').normalize() : value).trim();
+  if (typeof value === 'string') return value.trim();
   if (value === null || value === undefined) return '';
   if (value instanceof BadCell) throw value;
   if (value instanceof Date) return value.toJSON()?.replace(/(T00:00:00)?\.000Z$/, '') ?? '';

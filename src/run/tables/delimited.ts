@@ -2,7 +2,16 @@
 import Papa from 'papaparse';
 import { Refusal } from '../../trace/refusal';
 import { findHeader, OPENING_ROWS, tableOfGrid } from './grid';
-import { checkCellCount, isBlank, MOST_CELLS, MOST_ROWS, some, type Table, type TableOptions } from './table';
+import {
+  checkCellCount,
+  isBlank,
+  MOST_CELLS,
+  MOST_COLUMNS,
+  MOST_ROWS,
+  some,
+  type Table,
+  type TableOptions,
+} from './table';
 import { countIn } from './text';
 
 const SEPARATORS: Record<string, string> = { '\t': 'tab', ';': 'semicolon', ',': 'comma', '|': 'bar' };
@@ -26,7 +35,10 @@ function guessSeparator(text: string, options: TableOptions): string {
     const [header = [], ...rows] = grid.slice(Math.max(0, findHeader(grid, options)));
     if (header.length < 2) return { separator, merit: 0 };
     const regular = rows.filter(({ length }) => length === header.length).length;
-    return { separator, merit: 2 * options.recognise(header) + (regular + 1) / (grid.length + 1) };
+    return {
+      separator,
+      merit: 2 * options.recognise(header.slice(0, MOST_COLUMNS)) + (regular + 1) / (grid.length + 1),
+    };
   });
   return trials.reduce((best, next) => (next.merit > best.merit ? next : best)).separator;
 }

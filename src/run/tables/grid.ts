@@ -3,6 +3,7 @@ import {
   checkColumnCount,
   checkRowCount,
   isBlank,
+  MOST_COLUMNS,
   some,
   type Row,
   type Table,
@@ -25,7 +26,7 @@ export function findHeader(grid: Grid, { recognise }: TableOptions): number {
   const widths = opening.map((at) => filledIn(grid[at])).sort((a, b) => a - b);
   const usual = widths[widths.length >> 1];
   const isKnown = (at: number, least: number): boolean =>
-    filledIn(grid[at]) > 1 && recognise(namesIn(grid[at])) >= least;
+    filledIn(grid[at]) > 1 && recognise(namesIn(grid[at].slice(0, MOST_COLUMNS))) >= least;
   return (
     opening.find((at) => isKnown(at, 2)) ??
     opening.find((at) => isKnown(at, 1) || filledIn(grid[at]) >= usual) ??
@@ -62,6 +63,7 @@ export function tableOfGrid(path: string, format: string, grid: Grid, options: T
   const headerAt = options.isHeadless ? -1 : findHeader(grid, options);
   const header = headerAt < 0 ? (grid.find(filledIn) ?? []).map(() => '') : namesIn(grid[headerAt]);
   checkColumnCount(path, header.length);
+  checkRowCount(path, grid.filter((cells, at) => at > headerAt && !cells.every(isBlank)).length);
   const columns = distinct(header);
   const overflows = overflowTest(grid.slice(Math.max(0, headerAt)), columns.length);
   const [rows, above, repeats]: [Row[], string[], string[]] = [[], [], []];
@@ -78,7 +80,6 @@ export function tableOfGrid(path: string, format: string, grid: Grid, options: T
       row.fault = `it has ${cells.length} cells for ${columns.length} columns. If a cell holds the separator, put it in quotes`;
     rows.push(row);
   });
-  checkRowCount(path, rows.length);
   const notes = [
     above.length > 0 && `Left out, as above the header in row ${headerAt + 1}: ${some(above)}.`,
     repeats.length > 0 && `Left out, as the header again: ${some(repeats)}.`,

@@ -6,10 +6,14 @@ import { countLines } from './text';
 /** `line` counts from the first of the text that was given, and is missing where the parser gives no clue. */
 export type Parsed = { value?: unknown; fault?: { why: string; line?: number } };
 
-const LITERAL = /NaN|-?Infinity|-?\d[\d.eE+-]*/y;
+const NOT_A_NUMBER = /^(NaN|-?Infinity)$/;
 /** From 16 digits on, a double may round it. */
 const LONG_INTEGER = /^-?\d{16,}$/;
 const BACKSLASH = 92;
+
+/** A letter, a digit, a sign or a point. */
+const isInLiteral = (code: number): boolean =>
+  (code >= 0x2b && code <= 0x39 && code !== 0x2c) || ((code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a);
 
 /** Where the string that opens at `start` closes, or else the end of the text. */
 function closingQuote(text: string, start: number): number {
@@ -19,6 +23,13 @@ function closingQuote(text: string, start: number): number {
     if ((at - before) % 2) return at;
   }
   return text.length;
+}
+
+/** Of a number or a bare word. */
+function literalEnd(text: string, start: number): number {
+  let end = start + 1;
+  while (isInLiteral(text.charCodeAt(end))) end++;
+  return end;
 }
 
 function faultIn(text: string, error: unknown): Parsed['fault'] {
@@ -71,15 +82,14 @@ export class JsonParser {
             `${this.path}, line ${firstLine + countLines(text.slice(0, at))}: it is nested past the limit of ${MOST_NESTING} levels.`,
           );
       } else {
-        LITERAL.lastIndex = at;
-        const literal = LITERAL.exec(text)?.[0];
-        if (!literal) continue;
-        const isNumber = !/[NI]/.test(literal);
-        if (!isNumber || LONG_INTEGER.test(literal)) {
-          standard += text.slice(copied, at) + (isNumber ? `"${literal}"` : 'null');
-          copied = at + literal.length;
+        const end = literalEnd(text, at);
+        const literal = end - at > 2 ? text.slice(at, end) : '';
+        const isLong = literal.length > 15 && LONG_INTEGER.test(literal);
+        if (isLong || (literal && NOT_A_NUMBER.test(literal))) {
+          standard += text.slice(copied, at) + (isLong ? `"${literal}"` : 'null');
+          copied = end;
         }
-        at += literal.length - 1;
+        at = end - 1;
       }
     }
     return standard + text.slice(copied);

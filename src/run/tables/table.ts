@@ -31,7 +31,7 @@ export interface TableOptions {
 }
 
 export const MOST_ROWS = 1_000_000;
-const MOST_COLUMNS = 16_384;
+export const MOST_COLUMNS = 16_384;
 export const MOST_CELLS = 20_000_000;
 export const MOST_FILE_BYTES = 128 * 2 ** 20;
 const MOST_UNPACKED_BYTES = 400 * 2 ** 20;

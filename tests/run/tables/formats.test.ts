@@ -59,6 +59,7 @@ test.each(
     'accents apart from their letters': CSV.normalize('NFD'),
     'a code fence': `\`\`\`csv\n${CSV}\`\`\`\n`,
     'JSON in a code fence, with a comment': `\`\`\`json\n// Week 3\n${JSON.stringify(RECORDS)}\n\`\`\``,
+    'CR LF inside JSON texts': linesOf(...RECORDS).replace('\\n', '\\r\\n'),
     'no last line end': CSV.trimEnd(),
     'a title': `Quiz, week 3, with answers\n\n${joined(';')}`,
     'a title as wide as the table': `Task,Geography\n${CSV}`,
