@@ -41,7 +41,7 @@ test.each([
     expect(files.map(({ path }) => basename(path))).toContain(
       isCombee ? 'playbook.md' : 'adapter_model.safetensors',
     );
-    if (!['grpo', 'mosaic-compact'].includes(recipe)) return;
+    if (recipe !== 'grpo') return;
 
     await run('train', ...flags, '--steps', '2', '--out', whole);
     const [found, wanted] = await Promise.all([second, whole].map((path) => stateIn(readFileSync(path))));

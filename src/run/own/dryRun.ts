@@ -22,7 +22,7 @@ const FAILURES = {
   'no tool used':
     'The model answers from memory. Say in the questions that it should use a tool, or use AgentFlow, which always calls one.',
   'search missed':
-    'Check that the documents hold the answers, or raise tools.passages and tools.resultTokens.',
+    'Training can mend poor queries. If they are good, check that the documents hold the answers, or raise tools.passages and tools.resultTokens.',
   'wrong answer': '',
 };
 type FailureKind = keyof typeof FAILURES;
