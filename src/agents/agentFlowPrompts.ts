@@ -1,6 +1,6 @@
 /** What each of AgentFlow's roles is shown. Every prompt is built from the question, the tools and the memory. */
 import type { MemoryEntry } from '../trace/records';
-import { SEARCH } from '../worlds/search';
+import { NO_RESULTS, SEARCH } from '../worlds/search';
 import { signatureOf, takeText, toolList, type Tool } from '../worlds/tools';
 import { argumentsForm, commandForm, oneOf } from './forms';
 import type { Prompt } from './workflow';
@@ -98,7 +98,7 @@ export function verifierPrompt(question: string, memory: Memory): Prompt {
 /** Among plans and commands a small model copies the wrong words, and a passage needs neither to be understood. */
 function findingsIn(memory: Memory): string {
   const findings = memory.map(({ call }) =>
-    call.tool === SEARCH && !call.failed
+    call.tool === SEARCH && !call.failed && call.result !== NO_RESULTS
       ? call.result
       : `${call.command}\n${call.failed ? 'Error' : 'Result'}: ${call.result}`,
   );

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { parsePlan } from '../../src/agents/agentFlowPrompts';
+import { generatorPrompt, parsePlan } from '../../src/agents/agentFlowPrompts';
 import { rollOut, type Agent } from '../../src/agents/rollouts';
 import { sampledPositions } from '../../src/trace/records';
 import type { Tool } from '../../src/worlds/tools';
@@ -131,4 +131,23 @@ test.each([
   ['', '', ''],
 ])('the plan %j is read', (text, subGoal, tool) => {
   expect(parsePlan(text)).toEqual({ subGoal, tool });
+});
+
+test("with a user's tools the generator reads each passage once, and any other result after its command", () => {
+  const entry = (tool: string, input: string, result: string) => ({
+    subGoal: 'a goal',
+    tool,
+    call: { command: `${tool}: ${input}`, tool, arguments: [input], result, failed: false },
+  });
+  const memory = [
+    entry('search', 'inn', 'The inn has 6 beds.'),
+    entry('search', 'beds', 'The inn has 6 beds.'),
+    entry('search', 'cots', 'nothing'),
+    entry('calculator', '6 * 2', '12'),
+  ];
+  const tools = [{ name: 'search', parameters: ['query'], takesText: true, description: '', run: () => '' }];
+  expect(generatorPrompt('How many sleep?', memory, tools).instructed).toBe(
+    'The inn has 6 beds.\n\nsearch: cots\nResult: nothing\n\ncalculator: 6 * 2\nResult: 12\n\n' +
+      'Question: How many sleep?\nReply with the answer alone.',
+  );
 });
