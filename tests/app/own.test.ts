@@ -198,6 +198,9 @@ test('a model on a server plays the user’s tasks with nothing downloaded, and 
   await app.page.getByLabel('Kind of reward').selectOption('choice');
   await app.button('Use these tasks').click();
   await alertIn(app, 'answer to task 1, "000", is not a letter');
+  await writeReward(app, 'return (');
+  await app.button('Use these tasks').click();
+  await alertIn(app, 'SyntaxError');
   await app.page.getByLabel('Kind of reward').selectOption('exact');
   await app.button('Use these tasks').click();
   await app.page.getByText('The server has answered one task').waitFor();

@@ -308,6 +308,22 @@ describe('bad files', () => {
       );
     },
   );
+
+  test('any JSON in any field is read or refused and never crashes', async () => {
+    const trl = { step: 1, prompt: 'q', completion: 'a', letters: 1, advantage: 0 };
+    const verl = { input: 'q', output: 'a', gts: 'a', score: 1, step: 1 };
+    const unprintable = [{ toString: null }];
+    const value = fc.oneof(fc.jsonValue(), fc.constantFrom(unprintable, [unprintable]));
+    for (const row of [trl, verl, chat('q', 'a', 1, { group: 1, answer: 'a' })])
+      await fc.assert(
+        fc.asyncProperty(fc.constantFrom(...Object.keys(row)), value, async (field, odd) => {
+          await logOf([row, { ...row, [field]: odd }]).then(outlineOf, (error) =>
+            expect(error).toBeInstanceOf(Refusal),
+          );
+        }),
+        { seed: 1, numRuns: 150 },
+      );
+  });
 });
 
 describe('a written estimator', () => {

@@ -8,7 +8,7 @@ import { tryReward } from '../../run/own/trial';
 import type { Table } from '../../run/tables/table';
 import type { Reward } from '../../trace/records';
 import { messageOf, Refusal } from '../../trace/refusal';
-import { checkRule, suggestedRule, type RewardRule } from '../../worlds/own/rewards';
+import { checkLoads, checkRule, suggestedRule, type RewardRule } from '../../worlds/own/rewards';
 import type { Question } from '../../worlds/questions';
 import { oneAtATime } from './oneAtATime';
 import { browserSandbox } from './sandbox';
@@ -63,8 +63,9 @@ class TaskReader {
     return tryReward({ reward }, this.questions[at], reply, browserSandbox, judge && serverAt(judge));
   }
 
-  /** Refuses a reward under which some task could never be got right. */
-  questionsFor(reward: RewardRule): Question[] {
+  /** Refuses a reward that does not load, or under which some task could never be got right. */
+  async questionsFor(reward: RewardRule): Promise<Question[]> {
+    await checkLoads(reward, browserSandbox);
     checkRule(reward, this.questions);
     return this.questions;
   }

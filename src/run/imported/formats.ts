@@ -4,7 +4,7 @@ import type { CreditSession } from '../../credit/estimator';
 import { ranTogether } from '../../trace/records';
 import { sum } from '../../trace/statistics';
 import { BadCell, json, messagesIn, textIn, transcriptOf, type Message } from '../tables/cells';
-import { isRecord, plainName, type Table } from '../tables/table';
+import { plainName, type Table } from '../tables/table';
 import type { LoggedGroup, LoggedRollout } from './rollouts';
 import { rewardRuleOf } from './trlRewards';
 import { figuresIn, numberIn, type Cells } from './numbers';
@@ -62,7 +62,7 @@ function loggedIn(cells: Cells, sessions: CreditSession[]): number[] | undefined
 
 const answerIn = (value: unknown): string | undefined =>
   Array.isArray(value)
-    ? value.map((each) => (isRecord(each) ? json(each) : String(each))).join(' or ')
+    ? value.map((each) => (typeof each === 'object' ? json(each) : String(each))).join(' or ')
     : value === null || value === undefined
       ? undefined
       : String(value);

@@ -6,13 +6,17 @@ export type Cells = Row['cells'];
 /** Squares of larger numbers would overflow in a standard deviation. */
 const LARGEST = 1e100;
 
+export const isMissing = (cell: unknown): boolean =>
+  isBlank(cell) || Number.isNaN(cell) || (typeof cell === 'string' && /^nan$/i.test(cell));
+
 /** Null where it is missing or NaN. */
 export function numberIn(cells: Cells, name: string): number | null {
   const cell = cells.get(name);
   // An object's fields have become cells of their own.
   if (cell === undefined && [...cells.keys()].some((key) => key.startsWith(`${name}.`)))
     throw new BadCell(`${name} is an object, and not one number`);
-  if (isBlank(cell) || Number.isNaN(cell) || /^nan$/i.test(String(cell))) return null;
+  if (cell instanceof BadCell) throw new BadCell(`${name} ${cell.message}`);
+  if (isMissing(cell)) return null;
   const value = typeof cell === 'object' ? NaN : Number(cell);
   if (!(Math.abs(value) <= LARGEST)) {
     const found = typeof cell === 'object' ? 'a list' : `"${String(cell).slice(0, 40)}"`;

@@ -5,9 +5,9 @@
 import { shown } from '../../credit/estimator';
 import { Refusal } from '../../trace/refusal';
 import { mean, range, sum } from '../../trace/statistics';
-import { json } from '../tables/cells';
-import { isBlank, some, type Table } from '../tables/table';
-import type { Cells } from './numbers';
+import { json, textOrNothing } from '../tables/cells';
+import { some, type Table } from '../tables/table';
+import { isMissing, type Cells } from './numbers';
 
 const MOST_FUNCTIONS = 32;
 const MOST_GROUPS = 300;
@@ -39,8 +39,6 @@ function unit(values: number[]): number[] {
   return values.map((value) => (length > TOLERANCE ** 2 ? value / length : 0));
 }
 
-const isMissing = (cell: unknown): boolean => isBlank(cell) || /^nan$/i.test(String(cell));
-
 /** Reward functions give floats. Text counts only in a file, such as a CSV, whose advantages are text too. */
 function mayBeReward(cells: Cells, name: string): boolean {
   const cell = cells.get(name);
@@ -70,7 +68,7 @@ function groupsIn(tables: Table[]): Cells[][] {
 function sampleOf(group: Cells[], columns: string[]): Sample {
   const scored = group.filter((cells) => columns.some((name) => !isMissing(cells.get(name))));
   const [advantages, ...parts] = ['advantage', ...columns].map((name) =>
-    centred(scored.map((cells) => Number(cells.get(name)) || 0)),
+    centred(scored.map((cells) => Number(textOrNothing(cells.get(name))) || 0)),
   );
   return { parts, advantages: unit(advantages) };
 }
