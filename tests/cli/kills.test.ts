@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { closeHeldFiles, heldFile } from '../../src/cli/files';
 import { Random } from '../../src/trace/random';
 import { jsonLines, startTessera, tessera } from '../support/cli';
@@ -28,6 +28,8 @@ test('a run that is killed 20 times at random moments ends with the very weights
     const { child, result } = startTessera(train(100_000));
     // The first line comes just before the first step. A save follows that step, so some kills land inside one.
     await new Promise((printed) => child.stdout.once('data', printed));
+    // On a busy machine, every kill could otherwise come before the first save.
+    if (kill === 10) await vi.waitUntil(() => existsSync(out), { timeout: 60_000 });
     await setTimeout(random.integer(0, 600));
     child.kill('SIGKILL');
     expect(await result).toMatchObject({ status: null, stderr: '' });
