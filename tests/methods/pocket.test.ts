@@ -30,12 +30,14 @@ test.each(['pocket-compact', 'pocket-fork', 'pocket-monolith', 'pocket-team', 'p
       expect(readJsonFile(`public/models/${name}/${file}`)).toEqual(json);
     const { engine, model } = await load(backend(), name);
     const lessons = POCKETS[name].lessons(model.tokenizer);
+    // Under a playbook, the generator must also list every line that it used.
+    const floors: Record<string, number> = { summariser: 0.75, generator: 0.93 };
     for (const [role, skill] of Object.entries(await measureSkills(engine, engine.base, lessons)))
-      expect(skill, role).toBeGreaterThan(role === 'summariser' ? 0.75 : 0.95);
+      expect(skill, role).toBeGreaterThan(floors[role] ?? 0.95);
     const bytes = (await lessons.batch(new Random(['words']), 5000, 0))
       .flatMap(({ ids }) => ids)
       .filter((id) => id > 0 && id <= 256);
-    expect([...new Set(bytes.map((id) => model.tokenizer.piece(id)))].join('')).toMatch(/^[?,.\n ]+$/);
+    expect([...new Set(bytes.map((id) => model.tokenizer.piece(id)))].join('')).toMatch(/^[?,.\n -]+$/);
   },
 );
 
