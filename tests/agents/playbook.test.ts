@@ -28,6 +28,7 @@ test.each([
   ['harmful friend @archive\nLesson: friend @web', { lesson: 'friend @web', helpful: [], harmful: [1] }],
   ['helpful [1]', undefined],
   ['Lesson:', undefined],
+  ['Lesson: "', undefined],
 ])('the insight in %j', (reply, insight) => expect(insightIn(reply, TIPS)).toEqual(insight));
 
 test('citations are read from a reply, and are no part of its answer', () => {

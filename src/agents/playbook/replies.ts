@@ -37,7 +37,7 @@ export function citationsIn(reply: string, tips: readonly Tip[]): Tip[] {
 export function insightIn(reply: string, cited: readonly Tip[] = []): Insight | undefined {
   const [tagging, stated] = reply.split(/\blesson\*{0,2}:\*{0,2}/i);
   const lesson = oneLine(stated?.trim().split('\n')[0] ?? '');
-  if (!lesson) return undefined;
+  if (!/[\p{L}\p{N}]/u.test(lesson)) return undefined;
   const insight: Insight = { lesson: isNothing(lesson) ? '' : lesson, helpful: [], harmful: [] };
   // The id may come before its tag, where each has a line of its own.
   const phrases = tagging

@@ -18,11 +18,11 @@ function Found({ found, isOver }: { found: DryRun; isOver: boolean }): ReactNode
             <b>{percent(found.success)}</b> success
           </span>
           <span>
-            <b>{found.reward.toFixed(2)}</b> mean reward
+            <b>{found.reward.toFixed(2)}</b> reward
           </span>
           {hasGroups && (
             <span>
-              <b>{percent(found.signal)}</b> of groups have signal
+              <b>{percent(found.signal)}</b> groups with signal
             </span>
           )}
         </p>
