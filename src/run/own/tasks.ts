@@ -91,7 +91,9 @@ class RowReader {
 
     if (answering.some((name) => row.cells.get(name) instanceof Date))
       this.notes.add('Some answers are stored as dates, and are read as year-month-day.');
-    const given = answering.flatMap((name) => this.from(row, name, (value) => this.answersIn(name, value)));
+    let given: string[] = [];
+    for (const name of answering)
+      given = given.concat(this.from(row, name, (value) => this.answersIn(name, value)));
     const answers = answering.length ? given : parts.flatMap(({ reply }) => reply || []);
     if (answers.length === 0) throw new BadCell(`${answering[0] ?? 'answer'} is missing`);
     const task = this.withOptions(row, { question, answers });

@@ -1,6 +1,8 @@
-import { strFromU8, unzipSync, zipSync } from 'fflate';
+import { strFromU8, Zip, type ZipInputFile } from 'fflate';
 import readWorkbook from 'read-excel-file/universal';
+import { unzipRaw } from 'unzipit';
 import { Refusal } from '../../trace/refusal';
+import { sum } from '../../trace/statistics';
 import { OPENING_ROWS, tableOfGrid } from './grid';
 import { joinedSheets, replaceSheet, slicesOf, type Parts } from './sheetSlices';
 import { shownCell, showsIn, withoutNoise, withShownCells } from './shownCells';
@@ -19,32 +21,45 @@ const FILLED = /\sr=["']([A-Z]*)(\d+)["'][^<>]*(?<!\/)>/g;
 /** The library makes a cell for every place up to the last, however few are filled. */
 function areaOf(path: string, sheet: string): number {
   let [rows, columns] = [0, 0];
-  for (const [, letters, row] of sheet.matchAll(FILLED)) {
+  for (const { 1: letters, 2: row } of sheet.matchAll(FILLED)) {
     let column = 0;
-    for (const letter of letters) column = 26 * column + letter.charCodeAt(0) - 64;
-    if (column) [rows, columns] = [Math.max(rows, Number(row)), Math.max(columns, column)];
+    for (let at = 0; at < letters.length; at++) column = 26 * column + letters.charCodeAt(at) - 64;
+    if (column) rows = Math.max(rows, Number(row));
+    columns = Math.max(columns, column);
   }
   checkRowCount(path, rows - OPENING_ROWS);
   return rows * columns;
 }
 
-function partsOf(path: string, bytes: Uint8Array): Parts {
-  const isWanted = ({ name }: { name: string }): boolean => /\.(xml|rels)$/.test(name);
-  let unpacked = 0;
-  unzipSync(bytes, {
-    // This pass only measures.
-    filter(part) {
-      if (isWanted(part)) checkUnpackedSize(path, (unpacked += part.originalSize));
-      return false;
-    },
-  });
-  const parts = unzipSync(bytes, { filter: isWanted });
-  if (parts['xl/workbook.xml']) return parts;
-  throw new Refusal(`${path}: it is a zip, and not an xlsx workbook. Unpack it, or save it as xlsx or CSV.`);
+/** unzipit inflates natively, several times as fast as fflate, and stops at the size that a part claims. */
+async function partsOf(path: string, bytes: Uint8Array): Promise<Parts> {
+  const { entries } = await unzipRaw(bytes as Uint8Array<ArrayBuffer>);
+  const wanted = entries.filter(({ name }) => /\.(xml|rels)$/.test(name));
+  checkUnpackedSize(path, sum(wanted.map(({ size }) => size)));
+  if (!wanted.some(({ name }) => name === 'xl/workbook.xml'))
+    throw new Refusal(
+      `${path}: it is a zip, and not an xlsx workbook. Unpack it, or save it as xlsx or CSV.`,
+    );
+  const parts: Parts = {};
+  for (const entry of wanted) parts[entry.name] = new Uint8Array(await entry.arrayBuffer());
+  return parts;
+}
+
+/** A zip with no compression and no checksums, which take a quarter of a second and which the library never reads. */
+function packed(parts: Parts): Blob {
+  const chunks: BlobPart[] = [];
+  const zip = new Zip((_, chunk) => chunks.push(chunk));
+  for (const [filename, data] of Object.entries(parts)) {
+    const file: ZipInputFile = { filename, size: data.length, crc: 0, compression: 0 };
+    zip.add(file);
+    file.ondata!(null, data as Uint8Array<ArrayBuffer>, true);
+  }
+  zip.end();
+  return new Blob(chunks);
 }
 
 export async function readXlsx(path: string, bytes: Uint8Array, options: TableOptions): Promise<Table> {
-  const parts = partsOf(path, bytes);
+  const parts = await partsOf(path, bytes);
   const shows = showsIn(strFromU8(parts['xl/styles.xml'] ?? new Uint8Array()));
   let cells = 0;
   for (const name of Object.keys(parts).filter((each) => /worksheets\/.*\.xml$/.test(each))) {
@@ -56,7 +71,7 @@ export async function readXlsx(path: string, bytes: Uint8Array, options: TableOp
   }
 
   // The library gets only what has been measured.
-  const sheets = await readWorkbook(zipSync(parts, { level: 0 }).buffer as ArrayBuffer, {
+  const sheets = await readWorkbook(packed(parts), {
     trim: false,
     parseNumber: (text) => withoutNoise(Number(text)),
   });
