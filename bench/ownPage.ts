@@ -1,5 +1,5 @@
 /** `npm run bench:own-page`: how long the page takes over large tasks and documents, and how long it is ever held up. */
-import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { AppPage } from '../scripts/appPage';
@@ -24,27 +24,41 @@ async function written(name: string, files: Iterable<MadeFile>): Promise<string>
   return folder;
 }
 
-/** The seconds that `work` takes, the main thread's longest task meanwhile, and how often a progress bar moves. */
+/**
+ * The seconds from the choice of a file to the last change on the page, the main thread's longest task meanwhile, and
+ * how often a progress bar moves. The page times itself, since the driver looks only twice a second.
+ */
 async function watched({ page }: AppPage, work: () => Promise<unknown>): Promise<string[]> {
   const seen = await page.evaluateHandle(() => {
-    const found = { longest: 0, reports: 0 };
+    const found = { began: 0, ended: 0, longest: 0, reports: 0 };
+    addEventListener('input', () => (found.began ||= performance.now()), true);
     new PerformanceObserver((list) => {
       for (const { duration } of list.getEntries()) found.longest = Math.max(found.longest, duration);
     }).observe({ type: 'longtask' });
     new MutationObserver((changes) => {
+      found.ended = performance.now();
       found.reports += changes.filter(({ target }) => target instanceof HTMLProgressElement).length;
-    }).observe(document.body, { subtree: true, attributeFilter: ['value'] });
+    }).observe(document.body, {
+      subtree: true,
+      childList: true,
+      characterData: true,
+      attributeFilter: ['value'],
+    });
     return found;
   });
-  const started = performance.now();
   await work();
-  const seconds = (performance.now() - started) / 1000;
-  const { longest, reports } = await seen.jsonValue();
+  const { began, ended, longest, reports } = await seen.jsonValue();
+  const seconds = (ended - began) / 1000;
   return [seconds.toFixed(1), longest ? longest.toFixed(0) : 'under 50', String(reports || '–')];
 }
 
 const { model } = await locateModel(MODEL);
-const modelFolder = dirname((await model.folder.open('config.json'))!.path);
+// The cache is made of links, which a browser does not follow.
+const modelFolder = join(scratch, 'model');
+await cp(dirname((await model.folder.open('config.json'))!.path), modelFolder, {
+  recursive: true,
+  dereference: true,
+});
 const site = await serveSite();
 const browser = await launchChrome();
 const rows: string[][] = [];
@@ -63,7 +77,9 @@ try {
     await app.button('Choose a pretrained model…').click();
     const starting = await watched(app, async () => {
       await app.page.getByLabel('Model from a folder…').setInputFiles(modelFolder);
-      await app.page.getByText('Timing one group').waitFor();
+      const refusal = app.page.getByRole('alert');
+      await app.page.getByText('Timing one group').or(refusal).waitFor();
+      if (await refusal.count()) throw new Error(await refusal.innerText());
     });
     rows.push(['Starting a run on both', ...starting]);
     if (app.errors.length) throw new Error(app.errors.join('\n'));

@@ -17,6 +17,9 @@ interface DocumentState {
 
 export const useDocuments = create<DocumentState>(() => ({}));
 
+/** Sending a file takes the page's thread up to a millisecond. */
+const FILES_A_MESSAGE = 50;
+
 let librarian: Bridge<Librarian> | undefined;
 
 /** Stops any work under way, and frees the index. The documents that have been read stay. */
@@ -63,7 +66,11 @@ export async function openDocuments(given: PlacedFile[]): Promise<void> {
   useDocuments.setState({ failure: undefined });
   const { remote } = (librarian = openLibrarian(refuseDocuments));
   try {
-    const reading = await withProgress('Reading', (tell) => remote.read(nameOf(files), files, tell));
+    const reading = await withProgress('Reading', async (tell) => {
+      for (let at = 0; at < files.length; at += FILES_A_MESSAGE)
+        await remote.add(files.slice(at, at + FILES_A_MESSAGE));
+      return remote.read(nameOf(files), tell);
+    });
     useDocuments.setState({ reading });
     await withProgress('Indexing', (tell) => remote.index(reading.documents, tell));
     useDocuments.setState({ progress: undefined });

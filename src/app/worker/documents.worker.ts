@@ -1,18 +1,21 @@
 /** Reads and indexes the user's documents off the page's thread. */
 import { expose } from 'comlink';
-import { blobFile } from '../../models/folder';
+import { blobFile, type ModelFile } from '../../models/folder';
 import { readDocuments, type DocumentReading } from '../../run/own/documents';
 import { searchOver, type Documents, type OnShare } from '../../worlds/own/corpus';
 import type { PlacedFile } from '../droppedFiles';
 import { inHundredths } from './inHundredths';
 
+const files: ModelFile[] = [];
+
 const librarian = {
-  read: (name: string, files: PlacedFile[], onShare: OnShare): Promise<DocumentReading> =>
-    readDocuments(
-      name,
-      files.map(({ path, file }) => blobFile(path, file)),
-      inHundredths(onShare),
-    ),
+  add(more: PlacedFile[]): void {
+    for (const { path, file } of more) files.push(blobFile(path, file));
+  },
+
+  /** Reads all that were added. */
+  read: (name: string, onShare: OnShare): Promise<DocumentReading> =>
+    readDocuments(name, files, inHundredths(onShare)),
 
   async index(documents: Documents, onShare: OnShare): Promise<void> {
     await searchOver(documents, inHundredths(onShare));

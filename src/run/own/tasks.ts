@@ -139,17 +139,17 @@ class RowReader {
   }
 
   private answersIn(name: string, value: unknown): string[] {
-    return this.itemsIn(name, value)
-      .flatMap((text) => {
-        const final = FINAL_ANSWER.exec(text.slice(text.lastIndexOf('\n') + 1))?.[1];
-        if (final) this.notes.add('An answer is what follows ####.');
-        if (this.separator) return (final ?? text).split(this.separator);
-        if (typeof value === 'string' && this.listColumns.has(name) && /[|;]/.test(text))
-          this.notes.add(
-            `Some cells of ${name} have | or ; in them. Each is one answer, unless you name a separator.`,
-          );
-        return final ?? text;
-      })
+    const { separator } = this;
+    const items = this.itemsIn(name, value).map((text) => {
+      const final = FINAL_ANSWER.exec(text.slice(text.lastIndexOf('\n') + 1))?.[1];
+      if (final) this.notes.add('An answer is what follows ####.');
+      if (!separator && typeof value === 'string' && this.listColumns.has(name) && /[|;]/.test(text))
+        this.notes.add(
+          `Some cells of ${name} have | or ; in them. Each is one answer, unless you name a separator.`,
+        );
+      return final ?? text;
+    });
+    return (separator ? items.flatMap((text) => text.split(separator)) : items)
       .map((text) => text.trim())
       .filter(Boolean);
   }

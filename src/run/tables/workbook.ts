@@ -1,3 +1,4 @@
+import { concatBytes } from '@noble/hashes/utils.js';
 import { strFromU8, Zip, type ZipInputFile } from 'fflate';
 import readWorkbook from 'read-excel-file/universal';
 import { unzipRaw } from 'unzipit';
@@ -46,8 +47,8 @@ async function partsOf(path: string, bytes: Uint8Array): Promise<Parts> {
 }
 
 /** A zip with no compression and no checksums, which take a quarter of a second and which the library never reads. */
-function packed(parts: Parts): Blob {
-  const chunks: BlobPart[] = [];
+function packed(parts: Parts): ArrayBuffer {
+  const chunks: Uint8Array[] = [];
   const zip = new Zip((_, chunk) => chunks.push(chunk));
   for (const [filename, data] of Object.entries(parts)) {
     const file: ZipInputFile = { filename, size: data.length, crc: 0, compression: 0 };
@@ -55,7 +56,7 @@ function packed(parts: Parts): Blob {
     file.ondata!(null, data as Uint8Array<ArrayBuffer>, true);
   }
   zip.end();
-  return new Blob(chunks);
+  return concatBytes(...chunks).buffer as ArrayBuffer;
 }
 
 export async function readXlsx(path: string, bytes: Uint8Array, options: TableOptions): Promise<Table> {
