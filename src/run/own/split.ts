@@ -45,7 +45,10 @@ const quoted = (text: string): string => JSON.stringify(text.length > 80 ? `${te
 export function splitReport(seed: number, questions: readonly Question[], share: number): SplitReport {
   const { train, heldOut } = splitOf(seed, questions, share);
   const firsts = new Map<string, Question>();
-  const repeats = questions.filter((each) => firsts.has(each.question) || !firsts.set(each.question, each));
+  const hasRepeats = train.length + heldOut.length < questions.length;
+  const repeats = (hasRepeats ? questions : []).filter(
+    (each) => firsts.has(each.question) || !firsts.set(each.question, each),
+  );
   const differing = repeats.filter(
     ({ question, answers }) => !firsts.get(question)!.answers.includes(answers[0]),
   );
