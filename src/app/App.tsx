@@ -15,7 +15,11 @@ import { CraftBoard } from './craft/CraftBoard';
 import { LengthPanel } from './craft/LengthPanel';
 import { Lab } from './lab/Lab';
 import { WhatIfDialog } from './lab/WhatIfDialog';
+import { LessonGuide } from './lessons/LessonGuide';
+import { Lessons } from './lessons/Lessons';
+import { useLesson } from './lessons/lessonStore';
 import { ModelDialog } from './models/ModelDialog';
+import { UpdateNotice } from './offline/UpdateNotice';
 import { DryRunPanel } from './own/DryRunPanel';
 import { YourTasks } from './own/YourTasks';
 import { BatchView } from './panels/BatchView';
@@ -24,9 +28,9 @@ import { Curves } from './panels/Curves';
 import { GroupView } from './panels/GroupView';
 import { Header } from './panels/Header';
 import { Inspector } from './panels/Inspector';
-import { Lesson } from './panels/Lesson';
 import { MemoryBoard } from './panels/MemoryBoard';
 import { PlanPanel } from './panels/PlanPanel';
+import { RunSummary } from './panels/RunSummary';
 import { SessionTree } from './panels/SessionTree';
 import { SettingsPanel } from './panels/SettingsPanel';
 import { SummaryPanel } from './panels/SummaryPanel';
@@ -108,6 +112,7 @@ function Performance(): ReactNode {
 
 const STAGES: Record<Page, () => ReactNode> = {
   Training,
+  Lessons,
   'Credit lab': Lab,
   Experiments,
   'Your tasks': YourTasks,
@@ -120,6 +125,7 @@ export function App(): ReactNode {
   const hasPlaybook = useRun(isCombee);
   const pages = pagesFor(hasPlaybook);
   const page = useView((view) => (pages.includes(view.page) ? view.page : 'Training'));
+  const isInLesson = useLesson(({ place }) => !!place);
   const dialog = useView((view) => view.dialog);
   const Stage = page === 'Training' && hasPlaybook ? PromptLearning : STAGES[page];
   return (
@@ -133,9 +139,16 @@ export function App(): ReactNode {
             </button>
           ))}
         </nav>
-        <Lesson />
-        <PlanPanel />
-        <SettingsPanel />
+        <UpdateNotice />
+        {isInLesson ? (
+          <LessonGuide />
+        ) : (
+          <>
+            <RunSummary />
+            <PlanPanel />
+            <SettingsPanel />
+          </>
+        )}
       </aside>
       <Stage />
       <WhatIfDialog />

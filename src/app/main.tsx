@@ -23,6 +23,9 @@ import './styles/labImports.css';
 import './styles/ask.css';
 import './styles/speed.css';
 import './styles/own.css';
+import './styles/lessons.css';
+import './styles/sharing.css';
+import './styles/offline.css';
 
 saveWhenLeaving();
 takeDropsAnywhere();

@@ -88,6 +88,13 @@ export function chooseProblem(problem: Problem, recipe: RecipeName, model?: Fold
   startAfresh(next);
 }
 
+/** On Pocket and the built-in tasks, with the recipe's settings but for `overrides`. Refuses those that do not suit it. */
+export function startRecipe(recipe: RecipeName, overrides: Partial<Settings>): void {
+  const settings = settingsFor(recipe, true, overrides);
+  checkSpec({ recipe, settings });
+  startAfresh({ ...suited({ recipe, model: undefined, startingAdapter: undefined }, {}), settings });
+}
+
 export const chooseBuiltInTasks = (): void => startAfresh(suited({}, {}));
 
 export const chooseRecipe = (recipe: RecipeName): void =>

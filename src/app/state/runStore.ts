@@ -5,6 +5,7 @@ import type { BackendChoice } from '../../run/backends';
 import { isAllOnServer } from '../../run/combee/course';
 import type { CombeeState } from '../../run/combee/saved';
 import type { Evaluation } from '../../run/evaluation';
+import type { RecordingName } from '../../run/lessons/names';
 import { settingsFor, type RecipeName } from '../../run/recipes';
 import type { Settings } from '../../run/settings';
 import type { RunSpec } from '../../run/spec';
@@ -31,6 +32,8 @@ export interface RunState extends RunSpec {
   teacherModel?: FolderFiles;
   /** Whether the run came from a save. Changing a setting then never starts another. */
   isReopened?: boolean;
+  /** Set while the page shows a recorded run, and no model is at work. */
+  recording?: RecordingName;
   backendChoice: BackendChoice;
   device?: Device;
   /** How often the GPU device has been lost in this tab. */

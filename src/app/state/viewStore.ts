@@ -12,6 +12,7 @@ export interface Place {
 
 const PAGES = [
   'Training',
+  'Lessons',
   'Credit lab',
   'Experiments',
   'Your tasks',

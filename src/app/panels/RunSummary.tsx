@@ -66,7 +66,7 @@ function castOf({ model, server, adapter, teacher, book, settings }: RunState): 
   return notes.filter(Boolean).join(' ');
 }
 
-export function Lesson(): ReactNode {
+export function RunSummary(): ReactNode {
   const { title, summary } = RECIPES[useRun((run) => run.recipe)];
   const own = useRun((run) => isOwn(run) && problemInWords(run));
   const variation = useRun(variationOf);
