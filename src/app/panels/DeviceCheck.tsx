@@ -1,3 +1,4 @@
+import { Stethoscope } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
 import { agrees, TOLERANCE, type Disagreement } from '../../engine/trial';
 import { messageOf } from '../../trace/refusal';
@@ -5,6 +6,8 @@ import { BACKEND_LABELS } from '../format';
 import { openChecker } from '../worker/bridge';
 import type { CheckPlan } from '../worker/check.worker';
 import { Dialog } from './Dialog';
+
+const LABEL = 'Check this device';
 
 interface Check {
   plan?: CheckPlan;
@@ -96,7 +99,10 @@ export function DeviceCheck(): ReactNode {
   const [open, setOpen] = useState(false);
   return (
     <>
-      <button onClick={() => setOpen(true)}>Check this device</button>
+      <button className="device-check" aria-label={LABEL} title={LABEL} onClick={() => setOpen(true)}>
+        <Stethoscope size={16} />
+        <span>{LABEL}</span>
+      </button>
       {open && (
         <Dialog title="Our kernels against the twin" onClose={() => setOpen(false)}>
           <p className="note">
