@@ -10,7 +10,7 @@ export interface Place {
   path: string;
 }
 
-const PAGES = [
+export const PAGES = [
   'Training',
   'Lessons',
   'Credit lab',
@@ -25,6 +25,10 @@ export type Page = (typeof PAGES)[number];
 /** A run that learns a playbook has no advantages, so it has its experiments in place of the lab. */
 export const pagesFor = (hasPlaybook: boolean): Page[] =>
   PAGES.filter((page) => page !== (hasPlaybook ? 'Credit lab' : 'Experiments'));
+
+/** The parts of the Training page, and the lesson's text. Each method has its own panel for each part. */
+export const PANEL_NAMES = ['lesson', 'curves', 'learnt', 'group', 'board', 'inspector', 'timeline'] as const;
+export type PanelName = (typeof PANEL_NAMES)[number];
 
 export interface ViewState {
   page: Page;
@@ -57,7 +61,7 @@ export const useView = create<ViewState>(() => ({
 }));
 
 /** Opens on the first trained session of a rollout that succeeded, if one did. */
-function openingPlace({ rollouts }: GroupReport): Place {
+export function openingPlace({ rollouts }: GroupReport): Place {
   const rollout = Math.max(
     0,
     rollouts.findIndex(({ reward }) => reward?.success),
@@ -66,7 +70,7 @@ function openingPlace({ rollouts }: GroupReport): Place {
 }
 
 /** The group with the most to see: one with both outcomes, and among those the one whose successes took longest. */
-function openingGroup({ groups }: ShownStep): number {
+export function openingGroup({ groups }: ShownStep): number {
   const interest = groups.map(({ rollouts }) => {
     const lengths = rollouts.filter(({ reward }) => reward?.success).map(({ sessions }) => sessions.length);
     const isMixed = lengths.length > 0 && lengths.length < rollouts.length;

@@ -1,0 +1,80 @@
+/** Which panel plays each part of the Training page, for the run on screen. */
+import type { ComponentType, ReactNode } from 'react';
+import { useShallow } from 'zustand/react/shallow';
+import { isCombee } from '../../run/combee/course';
+import { isMulti2 } from '../../run/multi2/course';
+import { isOwn } from '../../run/own/problem';
+import { castFor, RECIPES } from '../../run/recipes';
+import { Ancestry } from '../combee/Ancestry';
+import { FlowPanel } from '../combee/FlowPanel';
+import { PlaybookPanel } from '../combee/PlaybookPanel';
+import { RoundInspector } from '../combee/RoundInspector';
+import { CraftBoard } from '../craft/CraftBoard';
+import { LengthPanel } from '../craft/LengthPanel';
+import { DryRunPanel } from '../own/DryRunPanel';
+import { BatchView } from '../panels/BatchView';
+import { ChoiceGridPanel } from '../panels/ChoiceGridPanel';
+import { GroupView } from '../panels/GroupView';
+import { Inspector } from '../panels/Inspector';
+import { MemoryBoard } from '../panels/MemoryBoard';
+import { SessionTree } from '../panels/SessionTree';
+import { SummaryPanel } from '../panels/SummaryPanel';
+import { useRun, type RunState } from '../state/runStore';
+import type { PanelName } from '../state/viewStore';
+import { TeamBoard } from '../team/TeamBoard';
+
+function Notebook(): ReactNode {
+  const hasCandidates = useRun(({ recipe }) => recipe === 'combee-gepa');
+  return (
+    <div className="notebook">
+      <PlaybookPanel />
+      {hasCandidates && <Ancestry />}
+    </div>
+  );
+}
+
+type Titled = [title: string, panel: ComponentType];
+
+const hasRole = ({ recipe, settings }: RunState, role: string): boolean =>
+  castFor(recipe, settings).workflow.roles.includes(role);
+
+function learntIn(run: RunState): Titled {
+  if (isOwn(run)) return ['Dry run', DryRunPanel];
+  if (isMulti2(run)) return ['Task lengths', LengthPanel];
+  return hasRole(run, 'summariser') ? ['Summaries', SummaryPanel] : ['Choices', ChoiceGridPanel];
+}
+
+const groupIn = (run: RunState): Titled => (isCombee(run) ? ['Flow', FlowPanel] : ['Group', GroupView]);
+
+function boardIn(run: RunState): Titled {
+  if (isCombee(run)) return ['Playbook', Notebook];
+  if (hasRole(run, 'planner')) return ['Memory', MemoryBoard];
+  if (RECIPES[run.recipe].isSingleTurn) return ['Batch', BatchView];
+  if (isMulti2(run)) return ['Crafting', CraftBoard];
+  return hasRole(run, 'searcher') ? ['Team', TeamBoard] : ['Sessions', SessionTree];
+}
+
+export function usePanels(): Record<'Learnt' | 'Group' | 'Board' | 'Inspector', ComponentType> {
+  return useRun(
+    useShallow((run) => ({
+      Learnt: learntIn(run)[1],
+      Group: groupIn(run)[1],
+      Board: boardIn(run)[1],
+      Inspector: isCombee(run) ? RoundInspector : Inspector,
+    })),
+  );
+}
+
+export function usePanelTitles(): Record<PanelName, string> {
+  return useRun(
+    useShallow((run) => ({
+      lesson: 'Lesson',
+      curves: 'Curves',
+      learnt: learntIn(run)[0],
+      group: groupIn(run)[0],
+      board: boardIn(run)[0],
+      inspector: 'Inspector',
+      timeline: 'Timeline',
+    })),
+  );
+}
