@@ -10,6 +10,7 @@ import { createWasmBackend } from '../src/engine/wasm/backend';
 import { castFor, recipeName, settingsFor, type RecipeName } from '../src/run/recipes';
 import { Run } from '../src/run/run';
 import { parseSetting, type Settings } from '../src/run/settings';
+import { READY_TEACHER, taughtBy } from '../src/run/teacher';
 import { meanOf } from '../src/trace/intervals';
 import { mean } from '../src/trace/statistics';
 
@@ -38,7 +39,12 @@ export async function withRun<T>(
   const backend = await createWasmBackend({ threads: nodeThreads(1) });
   try {
     const engine = await Engine.load(backend, model.config, model.weights);
-    return await use(await Run.start(engine, model, { recipe, settings }));
+    if (settings['team.teacher'] !== 'ready')
+      return await use(await Run.start(engine, model, { recipe, settings }));
+    const { model: ready } = await locateModel(READY_TEACHER);
+    const spec = await taughtBy({ recipe, settings }, model, ready, READY_TEACHER);
+    const teacher = { model: ready, engine: await Engine.load(backend, ready.config, ready.weights) };
+    return await use(await Run.start(engine, model, spec, { teacher }));
   } finally {
     backend.dispose();
   }

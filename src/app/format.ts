@@ -8,9 +8,7 @@ export function signed(value: number, digits = 2): string {
 
 export const thousandths = (value: number): string => value.toFixed(3);
 
-export function percent(share: number): string {
-  return `${Math.round(100 * share)}%`;
-}
+export { percent } from '../trace/units';
 
 /** A difference between two shares, in percentage points. */
 export function points(difference: number): string {

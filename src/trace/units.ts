@@ -16,3 +16,5 @@ export function timeInWords(seconds: number): string {
 /** "1 task", "1,200 tasks" */
 export const counted = (count: number, noun: string): string =>
   `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+
+export const percent = (share: number): string => `${Math.round(100 * share)}%`;

@@ -9,7 +9,7 @@ import { TOPICS } from '../../worlds/library';
 import { Failure } from '../panels/Failure';
 import { useLibrary } from '../state/libraryStore';
 import { useRun } from '../state/runStore';
-import { currentTrainer } from '../state/trainerLink';
+import { liveTrainer } from '../state/trainerLink';
 import { PACES, useView } from '../state/viewStore';
 import { useAction } from '../useAction';
 import { Answer } from './Answer';
@@ -89,7 +89,7 @@ function Asking(): ReactNode {
     event.preventDefault();
     const attempt = attempts.current++;
     void action.attempt('Asking…', async () =>
-      setShown({ attempt, answers: await currentTrainer()!.remote.ask(question, attempt) }),
+      setShown({ attempt, answers: await liveTrainer().remote.ask(question, attempt) }),
     );
   }
 

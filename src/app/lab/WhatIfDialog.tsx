@@ -4,7 +4,7 @@ import type { Branch } from '../../methods/whatIf';
 import { sessionAt, type Session } from '../../trace/records';
 import { messageOf } from '../../trace/refusal';
 import { Dialog } from '../panels/Dialog';
-import { currentTrainer } from '../state/trainerLink';
+import { liveTrainer } from '../state/trainerLink';
 import { useGroup, useView } from '../state/viewStore';
 import { Branches } from './Branches';
 
@@ -47,9 +47,7 @@ function Editor(): ReactNode {
     event.preventDefault();
     setAttempt({ edit });
     try {
-      const trainer = currentTrainer();
-      if (!trainer) throw new Error('the run has stopped.');
-      setAttempt({ edit, branch: await trainer.remote.whatIf(step, group, rollout, edit, SAMPLES) });
+      setAttempt({ edit, branch: await liveTrainer().remote.whatIf(step, group, rollout, edit, SAMPLES) });
     } catch (error) {
       setAttempt({ edit, failure: messageOf(error) });
     }

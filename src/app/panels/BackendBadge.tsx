@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { BACKEND_CHOICES } from '../../run/backends';
 import { sum } from '../../trace/statistics';
 import { BACKEND_LABELS, compact } from '../format';
-import { chooseBackend } from '../state/controller';
+import { chooseBackend, goLive } from '../state/controller';
 import { useRun, type RunState } from '../state/runStore';
 
 function tokensPerSecond({ traces }: RunState): number {
@@ -10,8 +10,31 @@ function tokensPerSecond({ traces }: RunState): number {
   return sum(recent.map(({ metrics }) => metrics.tokens)) / sum(recent.map(({ seconds }) => seconds)) || 0;
 }
 
-/** Which backend is at work, and why. */
+function RecordingBadge(): ReactNode {
+  const seed = useRun((run) => run.settings.seed);
+  return (
+    <>
+      <button className="badge recorded" popoverTarget="backend" data-testid="badge">
+        <b>Recording</b>
+        <span>Nothing is training</span>
+      </button>
+      <div id="backend" popover="auto" className="popover">
+        <p>
+          <b>This is a recording of a real run, on seed {seed}.</b> It has every step’s curves and some steps’
+          rollouts. It has no model, which Measure, What if and Ask need.
+        </p>
+        <button onClick={goLive}>Run it live</button>
+      </div>
+    </>
+  );
+}
+
 export function BackendBadge(): ReactNode {
+  return useRun((run) => !!run.recording) ? <RecordingBadge /> : <LiveBadge />;
+}
+
+/** Which backend is at work, and why. */
+function LiveBadge(): ReactNode {
   const device = useRun((run) => run.device);
   const failed = useRun((run) => run.status === 'failed');
   const choice = useRun((run) => run.backendChoice);

@@ -10,7 +10,10 @@ import { useView } from '../state/viewStore';
 /** Drags back through the steps that are kept. Old ones are thinned in a long run, unless they are pinned. */
 export function Timeline(): ReactNode {
   const oldest = useRun((run) => run.traces[0]?.metrics.step ?? 0);
-  const newest = useRun((run) => run.traces.at(-1)?.metrics.step ?? 0);
+  const isRecorded = useRun((run) => !!run.recording);
+  const newest = useRun((run) =>
+    run.recording ? run.settings.steps : (run.traces.at(-1)?.metrics.step ?? 0),
+  );
   const pins = useRun((run) => run.pins);
   const shown = useView((view) => view.trace?.metrics.step ?? 0);
   const following = useView((view) => view.following);
@@ -51,7 +54,11 @@ export function Timeline(): ReactNode {
           ))}
         </div>
       </div>
-      <button onClick={togglePin} title="A pinned step keeps its trace and its weights, however long the run">
+      <button
+        onClick={togglePin}
+        disabled={isRecorded}
+        title="A pinned step keeps its trace and its weights, however long the run"
+      >
         {isPinned ? <PinOff size={14} /> : <Pin size={14} />}
         {isPinned ? 'Unpin' : 'Pin'}
       </button>

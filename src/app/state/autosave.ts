@@ -28,13 +28,13 @@ export function markUnsaved(unsaved = true): void {
   isDirty = unsaved;
 }
 
-/** From now on the worker's run is this one, and other tabs may have the last. */
-export function adopt(next: Slot): void {
+/** From now on the worker's run is this one, or none, and other tabs may have the last. */
+export function adopt(next?: Slot): void {
   [slot, isDirty, pace] = [next, false, new SavePace()];
   // A run that is held only here stays locked, or it could later be saved over another tab's newer steps.
-  releaseRuns((id) => id !== next.id && !useLibrary.getState().unstored[id]);
-  remember(OPEN_RUN, next.file && next.id);
-  useLibrary.setState({ openId: next.id });
+  releaseRuns((id) => id !== next?.id && !useLibrary.getState().unstored[id]);
+  remember(OPEN_RUN, next?.file && next.id);
+  useLibrary.setState({ openId: next?.id });
 }
 
 async function saveNow(): Promise<void> {

@@ -21,10 +21,11 @@ export function comparedRunOf({
   traces,
   evaluations,
   model,
+  recording,
   ...spec
-}: Pick<RunState, keyof RunSpec | 'traces' | 'evaluations' | 'model'>): ComparedRun[] {
+}: Pick<RunState, keyof RunSpec | 'traces' | 'evaluations' | 'model' | 'recording'>): ComparedRun[] {
   const newest = traces.at(-1);
-  if (!newest || evaluations.length < 2) return [];
+  if (!newest || recording || evaluations.length < 2) return [];
   const curves = { evaluations, changes: newest.changes };
   return [{ spec: { ...specOf(spec), settings: newest.settings }, model: model?.name, curves }];
 }

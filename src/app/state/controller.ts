@@ -18,13 +18,17 @@ import type { FolderFiles } from '../worker/source';
 import { markUnsaved, save, saveIfDue } from './autosave';
 import { follow, followNewest, keepPace } from './following';
 import { evaluateIfDue, handleError, hasRun, resume, startAfresh } from './lifecycle';
+import { playRecording, rewindRecording } from './recordings';
 import { refreshCombee, showLive } from './roundStore';
 import { isFinished, isUnderWay, useRun, type RunState } from './runStore';
 import { servedIn, setServer, type ServerChoice } from './serverStore';
 import { currency, currentTrainer, enqueue } from './trainerLink';
 
 /** Starts the run again, with any pending settings. */
-export const reset = (): void => restart({});
+export const reset = (): void => (useRun.getState().recording ? rewindRecording() : restart({}));
+
+/** Starts the run of which a recording is shown. */
+export const goLive = (): void => restart({});
 
 function restart(change: Partial<RunState>): void {
   const { recipe, settings, pending, model } = useRun.getState();
@@ -113,7 +117,7 @@ export function chooseTeacher(teacherModel?: FolderFiles): void {
     teacherModel,
     pending: { ...state.pending, 'team.teacher': source, 'team.shape': 'team' },
   });
-  reset();
+  restart({});
 }
 
 /** The run goes on there from its latest step. */
@@ -125,7 +129,7 @@ export function chooseServer(choice?: ServerChoice): void {
   const state = useRun.getState();
   const server = servedIn(state);
   if (isAllOnServer({ server }) !== isAllOnServer(state)) startSuited({});
-  else if (JSON.stringify(server) !== JSON.stringify(state.server)) reset();
+  else if (JSON.stringify(server) !== JSON.stringify(state.server)) restart({});
   else if (state.status === 'failed') resume();
   else if (choice) void currentTrainer()?.remote.reconnect(choice.connection);
 }
@@ -148,7 +152,8 @@ export function changeSettings(change: Partial<Settings>): void {
   });
   const hasWork = steps.length > 0 || !!state.combee?.notebook.lines.length;
   const isUntouched = !hasWork && !isUnderWay(state) && !state.isReopened;
-  if (isUntouched && differing.some((key) => key !== 'steps')) reset();
+  if (state.recording ? differing.length : isUntouched && differing.some((key) => key !== 'steps'))
+    restart({});
 }
 
 export async function pinStep(step: number, pinned: boolean): Promise<void> {
@@ -184,6 +189,7 @@ async function takeStep(isCurrent: () => boolean): Promise<void> {
 
 /** Takes one step, and then more for as long as the status is `playing`. */
 function work(status: 'playing' | 'working'): void {
+  if (useRun.getState().recording) return void playRecording(status);
   if (!hasRun()) return;
   const underWay = isUnderWay(useRun.getState());
   useRun.setState({ status, error: undefined });
@@ -238,7 +244,7 @@ export const heldOutShareOf = ({ pending, settings }: RunState): number =>
 
 /** Plays the run from step 0 on `count` seeds in a row. */
 export function playSeeds(count: number): void {
-  reset();
+  restart({});
   useRun.setState(({ settings }) => ({ sweep: { firstSeed: settings.seed, seedsLeft: count - 1 } }));
   work('playing');
 }

@@ -1,5 +1,6 @@
 /** Which step the panels show as a run goes on, and how training waits for the reader. */
 import type { ShownStep } from '../worker/shownStep';
+import { windOnTo } from './playhead';
 import { replay } from './replay';
 import { useRun } from './runStore';
 import { FULL_SPEED, PACES, showTrace, useView } from './viewStore';
@@ -25,6 +26,7 @@ export function followNewest(): void {
 
 /** If that step is no longer kept, the next one that is, in the direction of travel. */
 export function showStep(step: number): void {
+  windOnTo(step);
   const { traces } = useRun.getState();
   const isBack = step < (useView.getState().trace?.metrics.step ?? 0);
   const trace = isBack

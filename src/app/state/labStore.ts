@@ -11,7 +11,7 @@ import type { RecipeName } from '../../run/recipes';
 import { messageOf } from '../../trace/refusal';
 import { BY_CRITIC, BY_ROLE, isGivenColumn, isOurs, type ColumnName, type GivenColumn } from './columnNames';
 import { useRun } from './runStore';
-import { currentTrainer } from './trainerLink';
+import { currentTrainer, liveTrainer } from './trainerLink';
 import { useGroup, useView } from './viewStore';
 import { useShownWritten, useWritten, useWrittenNamed } from './writtenStore';
 import { useVerdict, type Verdict } from './writtenVerdicts';
@@ -98,7 +98,7 @@ export function cancelMeasuring(): void {
 export async function measureShownGroup(): Promise<void> {
   const { trace, group: index } = useView.getState();
   const trainer = currentTrainer();
-  if (!trace || !trainer) return;
+  if (!trace) return;
   const group = trace.groups[index];
   const total = useLab.getState().samples;
   const own = ++measurementNumber;
@@ -106,9 +106,9 @@ export async function measureShownGroup(): Promise<void> {
   useView.setState({ following: false, replayAt: undefined });
   useLab.setState({ measuring: { group, done: 0, total }, failure: undefined });
   try {
-    await trainer.remote.beginMeasuring(trace.metrics.step, group);
+    await liveTrainer().remote.beginMeasuring(trace.metrics.step, group);
     for (let done = SAMPLES_A_ROUND; done <= total && isCurrent(); done += SAMPLES_A_ROUND) {
-      const effects = await trainer.remote.measureMore(SAMPLES_A_ROUND);
+      const effects = await liveTrainer().remote.measureMore(SAMPLES_A_ROUND);
       if (!isCurrent()) return;
       const byGroup = useLab.getState().measured.byGroup.set(group, { effects, samples: done });
       useLab.setState({ measured: { byGroup }, measuring: { group, done, total } });

@@ -7,6 +7,7 @@ import { messageOf } from '../../trace/refusal';
 import type { OnActivity, OpenedRun, Trainer } from '../worker/trainer.worker';
 import { abandonSaves, adopt, hasUnsavedWork, markUnsaved, newRunId, save, type Slot } from './autosave';
 import { addRuns, comparedRunOf } from './compareStore';
+import { load } from './playhead';
 import { refreshCombee, showLive } from './roundStore';
 import { isUnderWay, useRun, waitsForPlay, type RunState } from './runStore';
 import { connectionFor, servedIn } from './serverStore';
@@ -26,7 +27,7 @@ type Next = Partial<RunState>;
 /** The slot of the run on screen. The worker's may still be an earlier one. */
 let shownSlot: Slot | undefined;
 
-/** False while a reloaded tab is still finding its run. */
+/** False while a reloaded tab is still finding its run, and while a recording is shown. */
 export const hasRun = (): boolean => shownSlot !== undefined;
 
 function dropTrainer(): void {
@@ -91,9 +92,11 @@ function open(remote: Remote<Trainer>, { name, file }: Slot, tell: OnActivity): 
   return remote.start(specOf(state), connection, state.startingAdapter, state.teacherModel, proxy(tell));
 }
 
-function begin(slot: Slot, next: Next): void {
+/** Takes the run off the screen. */
+function clear(slot: Slot | undefined, next: Next): void {
   supersede();
   shownSlot = slot;
+  load();
   // The old trace goes too, since its weights do and nothing in it could be measured.
   useView.setState({ trace: undefined, replayAt: undefined, editing: false });
   showLive();
@@ -105,6 +108,7 @@ function begin(slot: Slot, next: Next): void {
     memory: undefined,
     stepSeconds: undefined,
     sweep: undefined,
+    recording: undefined,
   };
   useRun.setState({
     ...blank,
@@ -114,9 +118,26 @@ function begin(slot: Slot, next: Next): void {
     traces: [],
     pins: [],
     ...next,
-    isReopened: !!slot.file,
+    isReopened: !!slot?.file,
     status: 'loading',
   });
+}
+
+/** Leaves the page with no live run. The last is saved, and its worker closed. */
+export function standDown(): void {
+  addRuns(comparedRunOf(useRun.getState()));
+  clear(undefined, {});
+  if (!hasUnsavedWork()) closeTrainer();
+  enqueue(async (isCurrent) => {
+    await save().catch(() => undefined);
+    if (!isCurrent()) return;
+    adopt();
+    dropTrainer();
+  }, handleError);
+}
+
+function begin(slot: Slot, next: Next): void {
+  clear(slot, next);
   // A worker that is of no more use need not finish its step, unless it has steps to save.
   if (!trainerSuits(useRun.getState()) && !hasUnsavedWork()) closeTrainer();
 

@@ -4,13 +4,13 @@ import { evaluateIfDue, handleError } from './lifecycle';
 import { followNewest } from './following';
 import { refreshCombee } from './roundStore';
 import { useRun, waitsForPlay } from './runStore';
-import { currency, currentTrainer, enqueue } from './trainerLink';
+import { currency, enqueue, liveTrainer } from './trainerLink';
 
 /** A playbook that is refused leaves the run as it is. */
 export async function editPlaybook(markdown: string): Promise<void> {
   const isCurrent = currency();
   const written = readPlaybook('the playbook', markdown);
-  const { evaluations, changes } = await currentTrainer()!.remote.editPlaybook(
+  const { evaluations, changes } = await liveTrainer().remote.editPlaybook(
     useRun.getState().settings,
     written,
   );

@@ -48,8 +48,8 @@ export function useFocus(): Focus {
 /** After anything that may have changed the playbook, or called a model. */
 export async function refreshCombee(): Promise<void> {
   const isCurrent = currency();
-  const before = useRun.getState().combee;
-  const combee = before && (await currentTrainer()?.remote.combeeState());
+  const { combee: before, recording } = useRun.getState();
+  const combee = before && !recording && (await currentTrainer()?.remote.combeeState());
   if (!combee || !isCurrent()) return;
   useRun.setState({ combee });
   // What a server was paid is saved too, so that a budget holds across a reload.

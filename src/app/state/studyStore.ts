@@ -5,7 +5,7 @@ import type { Findings, Study } from '../worker/studies';
 import { save } from './autosave';
 import { refreshCombee } from './roundStore';
 import { useRun, type RunState } from './runStore';
-import { currentTrainer } from './trainerLink';
+import { currentTrainer, liveTrainer } from './trainerLink';
 
 interface StudyState extends Findings {
   running?: Study;
@@ -32,11 +32,11 @@ export function stopStudy(): void {
 
 /** One runs at a time, in turns with the run's own steps. */
 export async function runStudy(study: Study): Promise<void> {
-  const { remote } = currentTrainer()!;
   const isWanted = (): boolean => useStudies.getState().running === study;
   const earlier = useStudies.getState().worth;
   useStudies.setState({ running: study, failure: undefined });
   try {
+    const { remote } = liveTrainer();
     await remote.beginStudy(useRun.getState().settings, study);
     while (isWanted()) {
       const found = await remote.studyMore();

@@ -1,5 +1,6 @@
 /** The worker that trains, and the queue of what the page has asked of it. */
 import type { Remote } from 'comlink';
+import { Refusal } from '../../trace/refusal';
 import { openTrainer, type Bridge } from '../worker/bridge';
 import type { Trainer } from '../worker/trainer.worker';
 import { useRun, type RunState } from './runStore';
@@ -14,6 +15,14 @@ let runNumber = 0;
 let activity: Promise<void> = Promise.resolve();
 
 export const currentTrainer = (): Bridge<Trainer> | undefined => link?.trainer;
+
+/** For work that needs the model. */
+export function liveTrainer(): Bridge<Trainer> {
+  if (useRun.getState().recording)
+    throw new Refusal('this is a recording, which has no model. Run it live first.');
+  if (!link) throw new Refusal('the run has stopped.');
+  return link.trainer;
+}
 
 /** Whatever was asked for so far is stale from now on. */
 export function supersede(): void {

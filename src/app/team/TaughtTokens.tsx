@@ -5,7 +5,7 @@ import { sampledLogprobs, sampledPositions, type Session } from '../../trace/rec
 import { messageOf } from '../../trace/refusal';
 import { advantageColour } from '../advantageColour';
 import { signed } from '../format';
-import { currentTrainer } from '../state/trainerLink';
+import { liveTrainer } from '../state/trainerLink';
 import { useView } from '../state/viewStore';
 import type { ShownStep } from '../worker/shownStep';
 
@@ -25,8 +25,8 @@ function useChoices({ session, trace }: Taught, token: number): TokenChoices | u
   useEffect(() => {
     if (isKnown) return;
     const timer = setTimeout(() => {
-      void currentTrainer()
-        ?.remote.tokenChoices(trace.metrics.step, trace.settings, session, token)
+      void Promise.resolve()
+        .then(() => liveTrainer().remote.tokenChoices(trace.metrics.step, trace.settings, session, token))
         .catch((error: unknown) => ({ teacher: messageOf(error), student: messageOf(error) }))
         .then((choices) => setFound((earlier) => ({ ...earlier, [token]: choices })));
     }, SETTLE_MS);

@@ -1,0 +1,32 @@
+/** A run as `npm run record` saves it: all that the panels show, and no weights. The file is this as gzipped JSON. */
+import type { Effect } from '../../methods/measure';
+import type { CombeeState } from '../../run/combee/saved';
+import type { LessonRun } from '../../run/lessons/lesson';
+import type { RecordingName } from '../../run/lessons/names';
+import type { RecipeName } from '../../run/recipes';
+import type { ShownStep } from '../worker/shownStep';
+
+/** Recordings ship with the page, which reads no other version. */
+export const RECORDING_FORMAT = 1;
+
+export interface Recording extends LessonRun {
+  format: number;
+  recipe: RecipeName;
+  /** Some of the steps, with the first and the last. */
+  traces: ShownStep[];
+  /** For a run that learns a playbook: its state after each step, from step 0. */
+  playbooks: CombeeState[];
+  /** The groups that its lesson measures. */
+  measured: { step: number; group: number; samples: number; effects: Record<string, Effect>[] }[];
+}
+
+/** Not `.gz`, which some hosts unpack on the way and others do not. */
+export const recordingPath = (name: RecordingName): string => `recordings/${name}.recording`;
+
+export async function decodeRecording(bytes: Blob): Promise<Recording> {
+  const recording: Recording = await new Response(
+    bytes.stream().pipeThrough(new DecompressionStream('gzip')),
+  ).json();
+  if (recording.format !== RECORDING_FORMAT) throw new Error('it is of another version. Reload the page');
+  return recording;
+}

@@ -1,0 +1,27 @@
+import type { Target } from '../../run/lessons/lesson';
+
+const term = (row: number): string => `.inspector .sum:not(.findings) tbody tr:nth-child(${row})`;
+
+/** Where each thing that a lesson points at is found, and what it is called. */
+export const TARGETS: Record<Target, { selector: string; name: string }> = {
+  curves: { selector: '.panel.curves', name: 'the curves' },
+  learnt: { selector: '.panel:is(.choices, .summaries, .lengths)', name: 'the panel beside the curves' },
+  group: { selector: '.panel.group', name: 'the group' },
+  board: { selector: '.panel:is(.board, .tree, .team, .craft)', name: 'the selected rollout' },
+  inspector: { selector: '.panel.inspector', name: 'the inspector' },
+  measure: { selector: '.panel.measure', name: 'the measured credit' },
+  flow: { selector: '.panel.flow-panel', name: 'the flow of reflections' },
+  playbook: { selector: '.panel.playbook', name: 'the playbook' },
+  reward: { selector: '.inspector .rewards [aria-current="true"]', name: 'its reward' },
+  rewards: { selector: '.inspector .rewards', name: 'the group’s rewards' },
+  'term 1': { selector: term(1), name: 'the first term' },
+  'term 2': { selector: term(2), name: 'the second term' },
+  'term 3': { selector: term(3), name: 'the third term' },
+  advantage: { selector: '.inspector [data-testid="advantage"]', name: 'the advantage' },
+  effect: { selector: '.inspector .findings tr:has([data-testid="effect"])', name: 'the measured effect' },
+  tokens: { selector: '.inspector .tokens', name: 'the token probabilities' },
+};
+
+export function reveal(target: Target): void {
+  document.querySelector(TARGETS[target].selector)?.scrollIntoView({ block: 'nearest' });
+}
