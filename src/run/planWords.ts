@@ -7,6 +7,9 @@ export const MEMORY_PARTS: { part: keyof MemoryParts; label: string }[] = [
   { part: 'activations', label: 'Activations' },
 ];
 
-export function batchingInWords({ budget: { passTokens, recompute } }: MemoryPlan): string {
-  return `Micro-batches of ${passTokens.toLocaleString('en')} tokens, ${recompute ? 'with' : 'without'} recomputation.`;
+export function batchingInWords({ budget: { passTokens, recompute }, parts }: MemoryPlan): string {
+  const batches = `Micro-batches of ${passTokens.toLocaleString('en')} tokens`;
+  // Where no weights train there is no backward pass, and so nothing to recompute.
+  if (parts.training === 0) return `${batches}, forward only.`;
+  return `${batches}, ${recompute ? 'with' : 'without'} recomputation.`;
 }
