@@ -96,8 +96,11 @@ test('rollouts open with no model, show as text, can be searched and export to a
   await app.button('Previous group').click();
   await page.getByText('1–50 of 120').waitFor();
 
+  expect(await page.locator('.sidebar').innerText()).toContain('the groups in 1.jsonl');
+  expect(await region(app, 'Settings').count()).toBe(0);
   await app.button('This run').click();
   await region(app, 'Credit lab').waitFor();
+  await region(app, 'Settings').waitFor();
   await app.button('1.jsonl').click();
   await untilGroup(app, 50);
   await app.button('Close the rollouts').click();

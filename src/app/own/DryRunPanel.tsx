@@ -6,6 +6,7 @@ import { Failure } from '../panels/Failure';
 import { StudyButton } from '../panels/StudyButton';
 import { useRun } from '../state/runStore';
 import { useStudies } from '../state/studyStore';
+import { withLabels } from '../withLabels';
 
 function Found({ found, isOver }: { found: DryRun; isOver: boolean }): ReactNode {
   const hasGroups = useRun((run) => !run.combee);
@@ -27,7 +28,7 @@ function Found({ found, isOver }: { found: DryRun; isOver: boolean }): ReactNode
           )}
         </p>
       )}
-      {isOver && <p data-testid="dry-advice">{found.advice}</p>}
+      {isOver && <p data-testid="dry-advice">{withLabels(found.advice)}</p>}
       <table className="failures">
         <tbody>
           {found.failures.map(({ kind, count, example }) => (

@@ -7,6 +7,7 @@ import { resume } from '../state/lifecycle';
 import { useModels } from '../state/modelStore';
 import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
+import { withLabels } from '../withLabels';
 
 export function Trouble({ error }: { error: string }): ReactNode {
   const hasStopped = useRun((run) => run.status === 'failed');
@@ -17,7 +18,7 @@ export function Trouble({ error }: { error: string }): ReactNode {
   return (
     <div className="callout error">
       <p role="alert">
-        The run {hasStopped ? 'stopped' : 'paused'}: {error}{' '}
+        The run {hasStopped ? 'stopped' : 'paused'}: {withLabels(error)}{' '}
         {hasStopped ? 'What was saved is safe.' : 'No step was lost. Play goes on.'}
       </p>
       {hasStopped && (

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { isAllOnServer } from '../../run/combee/course';
 import { GB, sizeInWords, timeInWords } from '../../trace/units';
+import { useShowsLog } from '../state/logStore';
 import { useRun, type RunState } from '../state/runStore';
 import { MemoryParts } from './MemoryParts';
 import { Field } from './SettingsPanel';
@@ -24,7 +25,7 @@ export function PlanPanel(): ReactNode {
   const memory = useRun((run) => run.memory);
   const budget = useRun((run) => run.settings['train.memoryGB']) * GB;
   const timing = useRun(timingOf);
-  if (!isPretrained) return null;
+  if (useShowsLog() || !isPretrained) return null;
   return (
     <section className="plan" aria-label="Plan">
       <div className="panel-head">

@@ -8,9 +8,12 @@ import { stepsOfStageOne } from '../../run/teacher';
 import { Spending } from '../combee/Spending';
 import { stageInWords } from '../craft/stages';
 import { capitalised, percent, shortName } from '../format';
+import { AboutLog } from '../lab/AboutLog';
 import { problemInWords } from '../own/problemInWords';
 import { chooseBuiltInTasks } from '../state/controller';
+import { useShowsLog } from '../state/logStore';
 import { isFinished, useRun, waitsForPlay, type RunState } from '../state/runStore';
+import { withLabels } from '../withLabels';
 import { Notices, Trouble } from './Notices';
 
 function progressOf(run: RunState): string {
@@ -74,6 +77,7 @@ export function RunSummary(): ReactNode {
   const error = useRun((run) => run.error);
   const progress = useRun(progressOf);
   const advice = useRun((run) => adviceFor(run.steps));
+  if (useShowsLog()) return <AboutLog />;
   return (
     <section className="lesson">
       <h2>{title}</h2>
@@ -96,7 +100,7 @@ export function RunSummary(): ReactNode {
       <Notices />
       {advice && (
         <p className="callout advice" role="status">
-          {advice}
+          {withLabels(advice)}
         </p>
       )}
     </section>

@@ -3,7 +3,9 @@ import { appliesTo } from '../../run/applicable';
 import { parseSetting, SETTINGS, type SettingKey } from '../../run/settings';
 import { messageOf } from '../../trace/refusal';
 import { changeSettings, reset } from '../state/controller';
+import { useShowsLog } from '../state/logStore';
 import { useRun } from '../state/runStore';
+import { withLabels } from '../withLabels';
 
 const FIRST: SettingKey[] = [
   'seed',
@@ -47,7 +49,7 @@ export function Field({ name }: { name: SettingKey }): ReactNode {
       changeSettings(change);
       setDraft(undefined);
     } catch (error) {
-      setDraft({ text, refusal: `${label} is still ${value}: ${messageOf(error)}` });
+      setDraft({ text, refusal: `${label} is still ${value}: ${withLabels(messageOf(error))}` });
     }
   };
   const common = { id, 'aria-describedby': `${id}-help` };
@@ -97,6 +99,7 @@ export function Field({ name }: { name: SettingKey }): ReactNode {
 export function SettingsPanel(): ReactNode {
   const hasPending = useRun((run) => Object.keys(run.pending).length > 0);
   const hasPlanPanel = useRun((run) => run.model !== undefined);
+  if (useShowsLog()) return null;
   return (
     <section className="settings" aria-label="Settings">
       <h2>Settings</h2>

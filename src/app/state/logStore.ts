@@ -13,6 +13,7 @@ import type { LogReader, Showing } from '../worker/log.worker';
 import type { Written } from '../worker/writtenCredit';
 import { BY_LOG, isOurs, type ColumnName } from './columnNames';
 import { offer } from './savedRuns';
+import { useView } from './viewStore';
 import { useShownWritten, useWrittenNamed } from './writtenStore';
 import { useVerdict, type Verdict } from './writtenVerdicts';
 
@@ -47,6 +48,12 @@ export const useLog = create<LogState>(() => ({
   selected: FIRST,
   estimators: [],
 }));
+
+/** Whether opened rollouts are on screen in place of the run. */
+export function useShowsLog(): boolean {
+  const isInLab = useView((view) => view.page === 'Credit lab');
+  return useLog((log) => log.isShown) && isInLab;
+}
 
 let reader: Bridge<LogReader> | undefined;
 
