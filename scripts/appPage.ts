@@ -22,8 +22,10 @@ export class AppPage {
     return app;
   }
 
+  /** By its whole name, or by the part before a colon, as in "Model: Pocket". */
   button(name: string): Locator {
-    return this.page.getByRole('button', { name, exact: true });
+    const escaped = name.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
+    return this.page.getByRole('button', { name: new RegExp(`^${escaped}(: .+)?$`) });
   }
 
   /** Until a fresh run has been measured. */

@@ -41,7 +41,7 @@ test("the flow is the trace's, and a line leads to its rollouts and its worth, a
   await app.button('Show step 1').click();
   const tiles = region('Flow').getByRole('button', { name: /^Reflection/ });
   await expect
-    .poll(() => tiles.evaluateAll((all) => all.map(({ ariaLabel }) => ariaLabel)))
+    .poll(() => tiles.evaluateAll((all) => all.map(({ ariaLabel }) => ariaLabel!.split('.')[0])))
     .toEqual(round!.reflections.map((each, at) => `Reflection ${at + 1}: ${fateOf(round!, each)}`));
   await app.button('Group 2').click();
   expect(await region('Inspector').locator('mark').textContent()).toBe(round!.proposals[1].reply);

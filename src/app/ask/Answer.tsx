@@ -24,7 +24,7 @@ export function Answer({ title, detail, rollout, upTo }: AnswerProps): ReactNode
         {hasMemory && <Roles active={rollout.sessions[upTo - 1]?.role} />}
       </div>
       {hasMemory ? (
-        <MemoryTable rollout={rollout} spoken={upTo} cell={(_, content) => <code>{content}</code>} />
+        <MemoryTable rollout={rollout} spoken={upTo} isPlain cell={(_, content) => <code>{content}</code>} />
       ) : (
         <>
           <Transcript trajectory={rollout} upTo={upTo} />

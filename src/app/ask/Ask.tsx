@@ -7,6 +7,7 @@ import { PEOPLE, RELATIONS } from '../../worlds/atlas';
 import { OUR_RECIPES } from '../../worlds/crafting/generated';
 import { TOPICS } from '../../worlds/library';
 import { Failure } from '../panels/Failure';
+import { prefersStillness } from '../prefersStillness';
 import { useLibrary } from '../state/libraryStore';
 import { useRun } from '../state/runStore';
 import { liveTrainer } from '../state/trainerLink';
@@ -16,7 +17,7 @@ import { Answer } from './Answer';
 
 /** Plays both rollouts back together, a turn at a time. */
 function SideBySide({ answers: { task, step, untrained, trained } }: { answers: Answers }): ReactNode {
-  const [upTo, setUpTo] = useState(1);
+  const [upTo, setUpTo] = useState(() => (prefersStillness() ? Infinity : 1));
   const pace = useView((view) => PACES[view.speed]);
   const isOver = [untrained, trained].every((rollout) => upTo > turnsInOrder(rollout).length);
   useEffect(() => {
@@ -99,7 +100,8 @@ function Asking(): ReactNode {
         <h2 className="question">
           Ask the agent{' '}
           <span className="note">
-            Both get the same random numbers, so what differs is the training’s doing. Ask again for others.
+            It answers untrained and trained, with the same random numbers, so what differs is the training’s
+            doing. Ask again for other numbers.
           </span>
         </h2>
         <form className="form-row" onSubmit={ask}>

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { bestOf, meanScore, winsOf } from '../../methods/combee/gepa';
 import type { Candidate } from '../../methods/combee/playbook';
 import { percent } from '../format';
+import { oneTabStop } from '../panels/oneTabStop';
 import { focusOn, useFocus } from '../state/roundStore';
 import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
@@ -47,7 +48,7 @@ export function Ancestry(): ReactNode {
       {candidates.length === 0 ? (
         <p className="invitation note">Each rewrite of the playbook will be joined to its parent here.</p>
       ) : (
-        <div className="family">
+        <div ref={oneTabStop} className="family">
           <svg className="edges" viewBox="0 0 1 1" preserveAspectRatio="none" aria-hidden>
             {candidates.map((child) => {
               const parent = parentOf(child);

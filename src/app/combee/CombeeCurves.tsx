@@ -87,7 +87,7 @@ function Fit(): ReactNode {
         </div>
       </figcaption>
       <Plot
-        label={help}
+        label={`${help} ${timed.map(([size, seconds]) => `Batches of ${size}: ${timeInWords(seconds)}.`).join(' ')}`}
         across={sizes}
         top={Math.max(0, ...[...timed, ...fitted].map(([, y]) => y))}
         isShare={false}

@@ -1,6 +1,8 @@
 import type { ReactNode } from 'react';
 import type { Call } from '../../agents/playbook/scribe';
 import { carries, fateOf, type Reflection, type Round } from '../../methods/combee/round';
+import { oneTabStop } from '../panels/oneTabStop';
+import { prefersStillness } from '../prefersStillness';
 import { focusOn, useFocus, useRound, type Focus } from '../state/roundStore';
 import { FULL_SPEED, useView } from '../state/viewStore';
 import { counted, FATE_WORDS, TONES, VERDICT_WORDS } from './words';
@@ -83,7 +85,7 @@ function Flow({ round, step, isWhole, focus, onFocus }: FlowProps): ReactNode {
   const isMerged = proposals.length > 1;
 
   return (
-    <div className="flow">
+    <div ref={oneTabStop} className="flow">
       <h3>
         Map <small>{reflections.length > 0 && counted(reflections.length, 'reflection')}</small>
       </h3>
@@ -91,16 +93,17 @@ function Flow({ round, step, isWhole, focus, onFocus }: FlowProps): ReactNode {
         {reflections.map((reflection) => {
           const { rollout, value } = reflection;
           const fate = isWhole || !value?.lesson ? fateOf(round, reflection) : undefined;
+          const lesson = value ? value.lesson : 'skipped';
           return (
             <button
               key={rollout}
               className={fate ? TONES[fate] : 'waiting'}
-              aria-label={`Reflection ${rollout + 1}: ${fate ?? 'under way'}`}
+              aria-label={`Reflection ${rollout + 1}: ${fate ?? 'under way'}${lesson ? `. ${lesson}` : ''}`}
               aria-pressed={lit.has(rollout)}
               title={[value?.lesson, fate && FATE_WORDS[fate]].filter(Boolean).join('\n')}
               onClick={() => onFocus({ kind: 'reflection', rollout })}
             >
-              {reflections.length <= MOST_WORDED && <code>{value ? value.lesson || '–' : 'skipped'}</code>}
+              {reflections.length <= MOST_WORDED && <code>{lesson || '–'}</code>}
             </button>
           );
         })}
@@ -113,10 +116,10 @@ function Flow({ round, step, isWhole, focus, onFocus }: FlowProps): ReactNode {
         {proposals.map((proposal, index) => (
           <button
             key={index}
-            aria-label={`Group ${index + 1}`}
             aria-pressed={focus?.kind === 'proposal' && focus.index === index}
             onClick={() => onFocus({ kind: 'proposal', index })}
           >
+            <span className="unseen">Group {index + 1}:</span>
             <small>{proposal.members.length} in</small>
             <Listed call={proposal} />
           </button>
@@ -126,11 +129,8 @@ function Flow({ round, step, isWhole, focus, onFocus }: FlowProps): ReactNode {
       <h3>{isMerged ? 'Merge' : 'Update'}</h3>
       <div className="merged">
         {merge && (
-          <button
-            aria-label="Merge"
-            aria-pressed={focus?.kind === 'merge'}
-            onClick={() => onFocus({ kind: 'merge' })}
-          >
+          <button aria-pressed={focus?.kind === 'merge'} onClick={() => onFocus({ kind: 'merge' })}>
+            <span className="unseen">Merge:</span>
             <Listed call={merge} />
           </button>
         )}
@@ -161,7 +161,7 @@ export function FlowPanel(): ReactNode {
 
   const { step } = trace.metrics;
   // Until the next step has reflections to show, the last one's stay.
-  const underWay = live?.reflections.length ? live : undefined;
+  const underWay = live?.reflections.length && !prefersStillness() ? live : undefined;
   const replayed = [
     { ...round, proposals: [], merge: undefined },
     { ...round, merge: undefined },

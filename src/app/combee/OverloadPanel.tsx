@@ -88,50 +88,52 @@ export function OverloadPanel(): ReactNode {
         <Sweep title="Tips kept" points={points} read={({ lines }) => lines} />
         <Sweep title="Seconds to learn" points={points} read={({ seconds }) => seconds} />
       </div>
-      <table className="sweep-table">
-        <thead>
-          <tr>
-            {[
-              'Batching',
-              'n',
-              'Success',
-              'Tips kept',
-              'New lessons lost',
-              'Prompts too long',
-              'Calls',
-              'Time',
-            ].map((head) => (
-              <th key={head}>{head}</th>
-            ))}
-          </tr>
-        </thead>
-        <tbody>
-          {OVERLOAD_ARMS.map(({ batching, batch }, index) => {
-            const arm = ARMS.find((each) => each.batching === batching);
-            const point = points.at(index);
-            const figures = point
-              ? [
-                  percent(point.success),
-                  point.lines,
-                  `${point.lost} of ${point.lessons}`,
-                  point.tooLong,
-                  point.calls,
-                  timeInWords(point.seconds),
-                ]
-              : Array<string>(6).fill('–');
-            return (
-              <tr key={index} className={arm?.tone}>
-                <th scope="row">{arm?.name ?? 'Sequential'}</th>
-                {[batch, ...figures].map((figure, column) => (
-                  <td key={column} className="figure">
-                    {figure}
-                  </td>
-                ))}
-              </tr>
-            );
-          })}
-        </tbody>
-      </table>
+      <div className="sideways" tabIndex={0} role="group" aria-label="The sweep’s figures">
+        <table className="sweep-table">
+          <thead>
+            <tr>
+              {[
+                'Batching',
+                'n',
+                'Success',
+                'Tips kept',
+                'New lessons lost',
+                'Prompts too long',
+                'Calls',
+                'Time',
+              ].map((head) => (
+                <th key={head}>{head}</th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {OVERLOAD_ARMS.map(({ batching, batch }, index) => {
+              const arm = ARMS.find((each) => each.batching === batching);
+              const point = points.at(index);
+              const figures = point
+                ? [
+                    percent(point.success),
+                    point.lines,
+                    `${point.lost} of ${point.lessons}`,
+                    point.tooLong,
+                    point.calls,
+                    timeInWords(point.seconds),
+                  ]
+                : Array<string>(6).fill('–');
+              return (
+                <tr key={index} className={arm?.tone}>
+                  <th scope="row">{arm?.name ?? 'Sequential'}</th>
+                  {[batch, ...figures].map((figure, column) => (
+                    <td key={column} className="figure">
+                      {figure}
+                    </td>
+                  ))}
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      </div>
       <p className="note" data-testid="overload-finding">
         {points.length === OVERLOAD_ARMS.length
           ? findingIn(points)

@@ -3,6 +3,7 @@ import { changesBetween, type Line } from '../../methods/combee/playbook';
 import { playbookMarkdown } from '../../run/combee/markdown';
 import { points } from '../format';
 import { Failure } from '../panels/Failure';
+import { oneTabStop } from '../panels/oneTabStop';
 import { runStudy, stopStudy, useStudies } from '../state/studyStore';
 import { focusOn, useFocus } from '../state/roundStore';
 import { useRun } from '../state/runStore';
@@ -89,7 +90,7 @@ export function PlaybookPanel(): ReactNode {
           It is empty. The model writes it as the run plays, or you can begin it under Edit.
         </p>
       ) : (
-        <div className="scroll">
+        <div ref={oneTabStop} className="scroll">
           <table>
             <thead>
               <tr>

@@ -2,7 +2,9 @@ import { area, line } from 'd3-shape';
 import type { ReactNode } from 'react';
 import { spreadOf, type Arm, type Spread } from '../../run/comparison';
 import type { Evaluation } from '../../run/evaluation';
-import { Plot } from '../panels/Plot';
+import { percent } from '../format';
+import { curveInWords } from '../panels/curveInWords';
+import { Plot, type Point } from '../panels/Plot';
 import { useRun } from '../state/runStore';
 import { armName, armStyle } from './armStyle';
 
@@ -18,13 +20,17 @@ export function ArmChart({ title, arms, read, isShare = false }: ArmChartProps):
   const spreads = arms.map((arm) => spreadOf(arm, read));
   const largest = (of: (spread: Spread) => number): number =>
     spreads.flat().reduce((most, spread) => Math.max(most, of(spread)), 0);
+  const told = spreads.map((spread, index) => {
+    const means = spread.map(({ step, mean }): Point => [step, mean]);
+    return `${armName(index)}: ${curveInWords(means, isShare ? percent : (value) => value.toFixed(1))}`;
+  });
   return (
     <figure className="chart" aria-label={`${title}, compared`}>
       <figcaption>
         <span>{title}</span>
       </figcaption>
       <Plot
-        label={`${title} over the steps, for each row of the table`}
+        label={`${title} over the steps. ${told.join(' ')}`}
         across={Math.max(
           1,
           plannedSteps,

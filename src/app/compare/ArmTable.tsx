@@ -27,11 +27,11 @@ export function ArmTable({ arms }: { arms: Arm[] }): ReactNode {
   const earlier = useCompare((compare) => compare.runs);
   const labels = Object.keys(arms[0].differences);
   return (
-    <div className="scroll">
+    <div className="scroll" tabIndex={0} role="group" aria-label="The compared runs">
       <table className="arms">
         <thead>
           <tr>
-            <th />
+            <td />
             {labels.map((label) => (
               <th key={label}>{label}</th>
             ))}
@@ -41,7 +41,7 @@ export function ArmTable({ arms }: { arms: Arm[] }): ReactNode {
               Success
             </th>
             <th className="figure">Sessions</th>
-            <th />
+            <td />
           </tr>
         </thead>
         <tbody>

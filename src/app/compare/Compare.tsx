@@ -21,7 +21,7 @@ function Actions(): ReactNode {
       <button
         className="primary"
         disabled={isBusy || !hasSteps}
-        title="Trains the settings on the left from step 0, once for each seed. Pause stops it."
+        title="Trains the present settings from step 0, once for each seed. Pause stops it."
         onClick={() => playSeeds(SEEDS)}
       >
         {isBusy && waiting > 0

@@ -1,6 +1,6 @@
 import type { CSSProperties } from 'react';
 
-/** None is blue or orange, which mean advantage. A letter goes with each, so colour is never alone. */
+/** None is blue or orange, which mean advantage. A letter and a dash go with each, so colour is never alone. */
 const COLOURS = ['ink', 'violet', 'teal', 'rose', 'olive'];
 const DASHES = ['none', '7 4', '2 3'];
 
@@ -9,6 +9,6 @@ export function armName(index: number): string {
 }
 
 export function armStyle(index: number): CSSProperties {
-  const dashes = DASHES[Math.floor(index / COLOURS.length) % DASHES.length];
+  const dashes = DASHES[index % DASHES.length];
   return { '--line': `var(--${COLOURS[index % COLOURS.length]})`, '--dashes': dashes } as CSSProperties;
 }

@@ -7,6 +7,7 @@ import { craftIn, inventoryIn } from '../../worlds/crafting/table';
 import type { CraftingTask } from '../../worlds/crafting/world';
 import { advantageColour, FULL_CRITIC_ADVANTAGE } from '../advantageColour';
 import { signed } from '../format';
+import { oneTabStop } from '../panels/oneTabStop';
 import { Outcome } from '../panels/Outcome';
 import { ReplayButton } from '../panels/ReplayButton';
 import { SessionButton } from '../panels/SessionButton';
@@ -103,7 +104,7 @@ export function CraftBoard(): ReactNode {
         <Outcome rollout={rollout} />
         <ReplayButton />
       </div>
-      <div className="bench">
+      <div ref={oneTabStop} className="bench">
         <div>
           <h3>Held / needed, after this move</h3>
           <RecipeTree

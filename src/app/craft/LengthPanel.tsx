@@ -51,6 +51,7 @@ export function LengthPanel(): ReactNode {
                       style={{ height: percent(score.success) }}
                       title={`${name}, on ${score.tasks} tasks`}
                     >
+                      <i className="unseen">{name}</i>
                       <data value={score.success}>{percent(score.success)}</data>
                     </span>
                   )

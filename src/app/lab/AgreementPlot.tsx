@@ -2,8 +2,10 @@ import { scaleLinear } from 'd3-scale';
 import type { ReactNode } from 'react';
 import { agreementOf, misjudgementOf, type Judged } from '../../credit/agreement';
 import { sessionAt } from '../../trace/records';
+import { counted } from '../../trace/units';
 import { isGiven, weighted } from '../advantageColour';
 import { points, signed } from '../format';
+import { Axes, Frame } from '../panels/Axes';
 import type { ColumnName } from '../state/columnNames';
 import { useCreditedBy, useLab, type Measured } from '../state/labStore';
 import { hover, samePlace, select, useView, type Place } from '../state/viewStore';
@@ -14,7 +16,7 @@ interface Dot extends Judged {
   role: string;
 }
 
-const MARGIN = { top: 6, right: 6, bottom: 17, left: 24 };
+const MARGIN = { top: 6, right: 6, bottom: 17, left: 25 };
 
 function Scatter({ name, dots }: { name: ColumnName; dots: Dot[] }): ReactNode {
   const [box, { width, height }] = useSize();
@@ -25,62 +27,54 @@ function Scatter({ name, dots }: { name: ColumnName; dots: Dot[] }): ReactNode {
   const y = scaleLinear([-reach, reach], [height - MARGIN.bottom, MARGIN.top]);
   const quadrant = { className: 'quadrant', width: x(1) - x(0), height: y(0) - y(reach) };
   return (
-    <div ref={box} className="plot">
-      {width > 0 && (
-        <svg
-          width={width}
-          height={height}
-          role="img"
-          aria-label={`The advantage from ${name} against the measured effect`}
-        >
-          <rect {...quadrant} x={x(-1)} y={y(reach)} />
-          <rect {...quadrant} x={x(0)} y={y(0)} />
-          <line className="rule" x1={x(-1)} x2={x(1)} y1={y(0)} y2={y(0)} />
-          <line className="rule" x1={x(0)} x2={x(0)} y1={y(reach)} y2={y(-reach)} />
-          {[-reach, 0, reach].map((tick) => (
-            <text key={tick} x={MARGIN.left - 5} y={y(tick)} dy="0.32em" textAnchor="end">
-              {signed(tick, 0)}
-            </text>
-          ))}
-          <text x={x(-1)} y={height - 3}>
-            hurt
-          </text>
-          <text x={x(0)} y={height - 3} textAnchor="middle">
-            0
-          </text>
-          <text x={x(1)} y={height - 3} textAnchor="end">
-            helped
-          </text>
-          {dots.map((dot) => {
-            const { place, role, advantage, effect } = dot;
-            const misjudged = misjudgementOf(dot);
-            return (
-              <g
-                key={`${place.rollout} ${place.path}`}
-                className="dot"
-                data-role={role}
-                data-misjudged={Boolean(misjudged)}
-                data-lit={samePlace(selected, place) || samePlace(hovered, place)}
-                transform={`translate(0 ${y(advantage)})`}
-                onMouseEnter={() => hover(place)}
-                onMouseLeave={() => hover()}
-                onClick={() => {
-                  select(place);
-                  useLab.setState({ inspected: name });
-                }}
-              >
-                <title>
-                  {`Rollout ${place.rollout + 1}, ${place.path}: advantage ${signed(advantage)}, ` +
-                    `effect ${points(effect.value)} points${misjudged ? `, ${misjudged}` : ''}`}
-                </title>
-                <line x1={x(effect.low)} x2={x(effect.high)} />
-                <circle cx={x(effect.value)} r={misjudged ? 4.5 : 3.5} />
-              </g>
-            );
-          })}
-        </svg>
-      )}
-    </div>
+    <Frame
+      box={box}
+      width={width}
+      height={height}
+      label={`The advantage from ${name} against the measured effect, for ${counted(dots.length, 'session')}`}
+    >
+      <rect {...quadrant} x={x(-1)} y={y(reach)} />
+      <rect {...quadrant} x={x(0)} y={y(0)} />
+      <line className="rule" x1={x(-1)} x2={x(1)} y1={y(0)} y2={y(0)} />
+      <line className="rule" x1={x(0)} x2={x(0)} y1={y(reach)} y2={y(-reach)} />
+      <Axes
+        left={MARGIN.left}
+        bottom={height}
+        up={[-reach, 0, reach].map((tick) => ({ at: y(tick), text: signed(tick, 0) }))}
+        across={[
+          { at: x(-1), text: 'hurt', anchor: 'start' },
+          { at: x(0), text: 0 },
+          { at: x(1), text: 'helped', anchor: 'end' },
+        ]}
+      />
+      {dots.map((dot) => {
+        const { place, role, advantage, effect } = dot;
+        const misjudged = misjudgementOf(dot);
+        return (
+          <g
+            key={`${place.rollout} ${place.path}`}
+            className="dot"
+            data-role={role}
+            data-misjudged={Boolean(misjudged)}
+            data-lit={samePlace(selected, place) || samePlace(hovered, place)}
+            transform={`translate(0 ${y(advantage)})`}
+            onMouseEnter={() => hover(place)}
+            onMouseLeave={() => hover()}
+            onClick={() => {
+              select(place);
+              useLab.setState({ inspected: name });
+            }}
+          >
+            <title>
+              {`Rollout ${place.rollout + 1}, ${place.path}: advantage ${signed(advantage)}, ` +
+                `effect ${points(effect.value)} points${misjudged ? `, ${misjudged}` : ''}`}
+            </title>
+            <line x1={x(effect.low)} x2={x(effect.high)} />
+            <circle cx={x(effect.value)} r={misjudged ? 4.5 : 3.5} />
+          </g>
+        );
+      })}
+    </Frame>
   );
 }
 

@@ -58,7 +58,7 @@ export function Branches({
         ) : (
           <p className="invitation note">
             The edited branch will appear here.
-            {isPocket && ' Pocket knows only this world’s words, so keep to those on the left.'}
+            {isPocket && ' Pocket knows only this world’s words, so keep to those of the recorded rollout.'}
           </p>
         )}
       </div>

@@ -56,12 +56,12 @@ export function TileRow({ tiles, children }: { tiles: number; children: ReactNod
   );
 }
 
-/** The tile's width chooses between the two. */
+/** The tile's width chooses between the two. The short one is drawn by its style, so that the figure is text only once. */
 export function TileFigure({ advantage }: { advantage: number }): ReactNode {
   return (
     <>
       <span className="wide">{signed(advantage)}</span>
-      <span className="narrow">{signed(advantage, 1).replace(/^\+|\b0(?=\.[1-9])/g, '')}</span>
+      <span className="narrow" data-figure={signed(advantage, 1).replace(/^\+|\b0(?=\.[1-9])/g, '')} />
     </>
   );
 }

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { ESTIMATOR_NAMES, ESTIMATORS } from '../../credit/estimators';
 import { castFor } from '../../run/recipes';
 import { GroupFoot } from '../panels/GroupFoot';
+import { oneTabStop } from '../panels/oneTabStop';
 import { Outcome } from '../panels/Outcome';
 import { toggleEstimator, useColumns, useLab } from '../state/labStore';
 import { useRun } from '../state/runStore';
@@ -47,6 +48,7 @@ export function CreditLab(): ReactNode {
       )}
       {group && (
         <div
+          ref={oneTabStop}
           className="side-by-side"
           style={{
             gridTemplateRows: `max-content repeat(${group.rollouts.length}, minmax(1.45rem, 2.8rem))`,

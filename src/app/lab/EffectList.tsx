@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { sessionAt } from '../../trace/records';
 import { captionOf } from '../caption';
 import { percent, points } from '../format';
+import { oneTabStop } from '../panels/oneTabStop';
 import { SessionButton } from '../panels/SessionButton';
 import type { Measured } from '../state/labStore';
 import { useGroup, useView } from '../state/viewStore';
@@ -23,7 +24,7 @@ export function EffectList({ measured }: { measured: Measured }): ReactNode {
           {start === undefined ? 'It was not scored.' : `From a ${percent(start)} chance, in points:`}
         </span>
       </figcaption>
-      <div className="scroll">
+      <div ref={oneTabStop} className="scroll">
         {effects.map(([path, { value, low, high }]) => {
           const session = sessionAt(trajectory, path)!;
           return (

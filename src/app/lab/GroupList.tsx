@@ -1,6 +1,7 @@
 import { ChevronLeft, ChevronRight } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { shown } from '../../credit/estimator';
+import { oneTabStop } from '../panels/oneTabStop';
 import { filterGroups, showGroup, useLog } from '../state/logStore';
 
 function Filter(): ReactNode {
@@ -89,7 +90,7 @@ export function GroupList(): ReactNode {
         <span className="figure">Size</span>
         <span className="figure">Mean reward</span>
       </div>
-      <div className="scroll">
+      <div ref={oneTabStop} className="scroll">
         {page.map(({ at, step, prompt, rollouts, meanReward, hasSignal }, row) => (
           <button
             key={at}

@@ -6,6 +6,7 @@ import { hasSignal, type LoggedGroup } from '../../run/imported/rollouts';
 import type { Message } from '../../run/tables/cells';
 import { counted } from '../../trace/units';
 import { AdvantageLegend } from '../panels/AdvantageLegend';
+import { oneTabStop } from '../panels/oneTabStop';
 import { showGroup, toggleLogEstimator, useLog, useLogColumns } from '../state/logStore';
 import { LoggedColumn } from './LoggedColumn';
 
@@ -25,6 +26,7 @@ function SideBySide({ group }: { group: LoggedGroup }): ReactNode {
   const tiles = Math.max(...group.rollouts.map(({ sessions }) => sessions.length));
   return (
     <div
+      ref={oneTabStop}
       className="side-by-side"
       data-single={tiles < 2}
       style={{

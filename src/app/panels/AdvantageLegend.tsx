@@ -9,9 +9,10 @@ export function AdvantageLegend({ help, full = FULL_ADVANTAGE }: { help: string;
     <span className="note legend" title={help}>
       advantage {signed(-full, digits)}
       {[-1, -0.5, 0, 0.5, 1].map((share) => (
-        <i key={share} style={advantageColour(share * FULL_ADVANTAGE)} />
+        <i key={share} aria-hidden style={advantageColour(share * FULL_ADVANTAGE)} />
       ))}
       {signed(full, digits)}
+      <span className="unseen">{help}</span>
     </span>
   );
 }

@@ -3,6 +3,7 @@ import { advantageColour } from '../advantageColour';
 import { captionOf } from '../caption';
 import { signed } from '../format';
 import { select, showTrace, useView } from '../state/viewStore';
+import { oneTabStop } from './oneTabStop';
 
 /** A whole step of a one-turn recipe: a column for each group, and a tile for each reply. */
 export function BatchView(): ReactNode {
@@ -16,7 +17,7 @@ export function BatchView(): ReactNode {
         <h2>The whole batch</h2>
         <span className="note">A column is a group. A grey one has no signal.</span>
       </div>
-      <div className="columns scroll">
+      <div ref={oneTabStop} className="columns scroll">
         {trace.groups.map(({ task, rollouts, reports }, group) => (
           <div key={group} className={group === shown ? 'current' : ''}>
             {rollouts.map(({ sessions: [session] }, rollout) => {
@@ -30,6 +31,7 @@ export function BatchView(): ReactNode {
                   className="tile trained"
                   style={advantageColour(advantage)}
                   aria-pressed={group === shown && rollout === selected}
+                  aria-label={`Group ${group + 1}, rollout ${rollout + 1}, advantage ${signed(advantage)}: ${answer}`}
                   title={`${task.question} ${answer}, advantage ${signed(advantage)}`}
                   onClick={() => {
                     showTrace(trace, false, group);

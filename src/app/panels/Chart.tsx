@@ -6,6 +6,7 @@ import { useStageSpans } from '../craft/stages';
 import { showStep } from '../state/following';
 import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
+import { curveInWords } from './curveInWords';
 import { Plot, type Point } from './Plot';
 
 export interface Series {
@@ -48,6 +49,9 @@ export function Chart({ title, help, series, behind = [], isShare = false, forma
   const readings = series.map(({ points }) =>
     pointer === undefined ? points.at(-1) : (points.findLast(([step]) => step <= pointer) ?? points[0]),
   );
+  const told = series.map(
+    ({ label, points }) => `${label ? `${label}: ` : ''}${curveInWords(points, format)}`,
+  );
 
   return (
     <figure className={`chart ${series.length > 1 ? 'several' : ''}`} aria-label={title}>
@@ -56,15 +60,20 @@ export function Chart({ title, help, series, behind = [], isShare = false, forma
         {series.map(({ label, tone = '' }, index) => {
           const read = readings[index];
           return (
-            <div key={index} className={`reading ${tone}`}>
+            <div
+              key={index}
+              className={`reading ${tone}`}
+              aria-live={pointer === undefined ? undefined : 'polite'}
+            >
               <b>{read ? <data value={read[1]}>{format(read[1])}</data> : '–'}</b>
               <small>{label ?? (read && `step ${read[0]}`)}</small>
             </div>
           );
         })}
+        {behind.length > 1 && <small className="behind-key">each batch</small>}
       </figcaption>
       <Plot
-        label={help}
+        label={[help, ...told].join(' ')}
         across={lastStep}
         top={isShare ? 1 : highest}
         isShare={isShare}

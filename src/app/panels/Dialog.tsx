@@ -1,5 +1,5 @@
 import { X } from 'lucide-react';
-import { useId, type ReactNode } from 'react';
+import { useEffect, useId, useState, type ReactNode } from 'react';
 
 interface DialogProps {
   title: string;
@@ -11,6 +11,9 @@ interface DialogProps {
 /** It is open for as long as it is on the page. */
 export function Dialog({ title, className, onClose, children }: DialogProps): ReactNode {
   const id = useId();
+  const [opener] = useState(() => document.activeElement as HTMLElement | null);
+  // The browser hands the focus back when a dialog is closed, but not when it is taken off the page.
+  useEffect(() => () => opener?.focus(), [opener]);
   return (
     <dialog
       className={className}

@@ -9,6 +9,7 @@ import { captionOf } from '../caption';
 import { signed } from '../format';
 import { useGroup, useView } from '../state/viewStore';
 import { GroupFoot } from './GroupFoot';
+import { oneTabStop } from './oneTabStop';
 import { Outcome } from './Outcome';
 import { SessionButton } from './SessionButton';
 
@@ -38,7 +39,10 @@ function Tile({ session, rollout, report, rowTokens }: TileProps): ReactNode {
   const credit =
     advantage === undefined ? lacking : `advantage ${signed(advantage, report?.credit?.tokens ? 4 : 2)}`;
   const share = writtenTokens(session) / rowTokens;
-  const label = `Rollout ${rollout + 1}, ${session.path}, ${credit}: ${session.turns.at(-1)!.text.trim()}`;
+  const [caption, reply] = [captionOf(session), session.turns.at(-1)!.text.trim()];
+  // A role's initial says nothing that its path does not.
+  const said = caption === reply || caption.length === 1 ? reply : `${caption}. It wrote: ${reply}`;
+  const label = `Rollout ${rollout + 1}, ${session.path}, ${credit}: ${said}`;
   return (
     <SessionButton
       place={{ rollout, path: session.path }}
@@ -53,7 +57,7 @@ function Tile({ session, rollout, report, rowTokens }: TileProps): ReactNode {
       aria-label={label}
       title={label}
     >
-      {(!BRIEF_ROLES.includes(session.role) || share > LEGIBLE) && captionOf(session)}
+      {(!BRIEF_ROLES.includes(session.role) || share > LEGIBLE) && caption}
     </SessionButton>
   );
 }
@@ -90,7 +94,9 @@ function Row({
         ))}
       </div>
       <Outcome rollout={rollout} />
-      <b className="figure">{advantages.length ? signed(mean(advantages)) : '–'}</b>
+      <b className="figure" title="The rollout’s mean advantage">
+        {advantages.length ? signed(mean(advantages)) : '–'}
+      </b>
     </li>
   );
 }
@@ -117,7 +123,7 @@ export function GroupView(): ReactNode {
           Answer: <b>{group.task.answer}</b>
         </span>
       </div>
-      <ol className={`rows ${group.task.answer.includes(' ') ? 'long-answers' : ''}`}>
+      <ol ref={oneTabStop} className={`rows ${group.task.answer.includes(' ') ? 'long-answers' : ''}`}>
         {group.rollouts.map((_, index) => (
           <Row key={index} group={group} index={index} rowTokens={rowTokens} />
         ))}

@@ -106,7 +106,7 @@ export function Header(): ReactNode {
       <RecipePicker />
       <button
         className="model-button"
-        aria-label="Model"
+        aria-label={`Model: ${model ? shortName(model) : 'Pocket'}`}
         title={model}
         onClick={() => useView.setState({ dialog: 'model' })}
       >

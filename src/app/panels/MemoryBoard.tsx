@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { sessionAt } from '../../trace/records';
 import { useGroup, useView } from '../state/viewStore';
 import { MemoryTable, Roles } from './MemoryTable';
+import { oneTabStop } from './oneTabStop';
 import { ReplayButton } from './ReplayButton';
 import { SessionButton } from './SessionButton';
 
@@ -12,9 +13,9 @@ export function MemoryBoard(): ReactNode {
   const rollout = useGroup()?.rollouts[index];
   if (!rollout) return null;
 
-  const active = replayAt === undefined ? sessionAt(rollout, selected) : rollout.sessions[replayAt];
+  const active = rollout.sessions[replayAt ?? -1] ?? sessionAt(rollout, selected);
   return (
-    <section className="panel board" aria-label="Memory board">
+    <section ref={oneTabStop} className="panel board" aria-label="Memory board">
       <div className="panel-head">
         <h2>
           Memory <span className="note">of rollout {index + 1}</span>

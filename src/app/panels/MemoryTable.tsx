@@ -43,14 +43,16 @@ interface MemoryTableProps {
   spoken: number;
   /** Wraps what a session wrote. */
   cell(writer: { path: string; role: string; title?: string }, content: ReactNode): ReactNode;
+  /** With no buttons in its cells, it takes the focus itself, to be scrolled. */
+  isPlain?: boolean;
 }
 
-export function MemoryTable({ rollout, spoken, cell }: MemoryTableProps): ReactNode {
+export function MemoryTable({ rollout, spoken, cell, isPlain }: MemoryTableProps): ReactNode {
   const hasSpoken = (writer?: string): writer is string =>
     rollout.sessions.slice(0, spoken).some(({ path }) => path === writer);
   const last = rollout.sessions.at(-1);
   return (
-    <div className="scroll">
+    <div className="scroll" tabIndex={isPlain ? 0 : undefined}>
       <table>
         <thead>
           <tr>

@@ -1,9 +1,10 @@
 import { scaleLinear, scaleLog, type ScaleContinuousNumeric } from 'd3-scale';
-import type { MouseEvent, ReactNode } from 'react';
+import { useState, type KeyboardEvent, type MouseEvent, type ReactNode } from 'react';
 import type { SettingChange } from '../../run/run';
 import { SETTINGS, type SettingKey } from '../../run/settings';
 import { capitalised } from '../format';
 import { useSize } from '../useSize';
+import { Axes, Frame } from './Axes';
 
 /** A step and a value. */
 export type Point = [number, number];
@@ -49,7 +50,23 @@ function ChangeMarks({
   });
 }
 
-/** Axes over batch sizes, or over a run's steps with a mark wherever a setting was changed. */
+/** How many presses of an arrow key cross a long run. */
+const MOST_PRESSES = 50;
+
+function stepAfterKey(key: string, from: number, last: number): number | undefined {
+  const stride = Math.ceil(last / MOST_PRESSES);
+  return {
+    ArrowLeft: Math.max(0, from - stride),
+    ArrowRight: Math.min(last, from + stride),
+    Home: 0,
+    End: last,
+  }[key];
+}
+
+/**
+ * Axes over batch sizes, or over a run's steps with a mark wherever a setting was changed.
+ * One that can be pointed at takes the arrow keys too, and Enter for a click.
+ */
 export function Plot({
   label,
   across,
@@ -70,36 +87,49 @@ export function Plot({
   const y = scaleLinear([0, top || 1], [height - MARGIN.bottom, MARGIN.top]).nice(ticks);
   const stepAt = (event: MouseEvent): number =>
     Math.round(x.invert(event.clientX - event.currentTarget.getBoundingClientRect().left));
+  const [keyed, setKeyed] = useState<number>();
 
+  function point(step?: number): void {
+    setKeyed(step);
+    onPoint?.(step);
+  }
+
+  function takeKey(event: KeyboardEvent): void {
+    const last = x.domain()[1];
+    const step = stepAfterKey(event.key, keyed ?? last, last);
+    if (event.key === 'Enter') onPick?.(keyed ?? last);
+    if (step === undefined || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    event.stopPropagation();
+    point(step);
+  }
+
+  const format = y.tickFormat(ticks, isShare ? '%' : top < 10_000 ? '~f' : '~s');
+  const up = y.ticks(ticks).map((tick) => ({ at: y(tick), text: format(tick) }));
   return (
-    <div ref={box} className="plot">
-      {width > 0 && (
-        <svg
-          width={width}
-          height={height}
-          role="img"
-          aria-label={label}
-          onMouseMove={(event) => onPoint?.(stepAt(event))}
-          onMouseLeave={() => onPoint?.(undefined)}
-          onClick={(event) => onPick?.(stepAt(event))}
-        >
-          {y.ticks(ticks).map((tick) => (
-            <g key={tick} transform={`translate(0 ${y(tick)})`}>
-              <line className="rule" x1={MARGIN.left} x2={width - MARGIN.right} />
-              <text x={MARGIN.left - 6} dy="0.32em" textAnchor="end">
-                {y.tickFormat(ticks, isShare ? '%' : top < 10_000 ? '~f' : '~s')(tick)}
-              </text>
-            </g>
-          ))}
-          {marked.map((tick) => (
-            <text key={tick} x={x(tick)} y={height - 3} textAnchor="middle">
-              {tick}
-            </text>
-          ))}
-          {children({ x, y, scaled: (points) => points.map(([step, value]) => [x(step), y(value)]) })}
-          <ChangeMarks changes={changes} x={x} y={y} />
-        </svg>
-      )}
-    </div>
+    <Frame
+      box={box}
+      width={width}
+      height={height}
+      label={label}
+      tabIndex={onPoint && 0}
+      onKeyDown={takeKey}
+      onBlur={onPoint && (() => point())}
+      onMouseMove={(event) => onPoint?.(stepAt(event))}
+      onMouseLeave={() => onPoint?.(undefined)}
+      onClick={(event) => onPick?.(stepAt(event))}
+    >
+      {up.map(({ at }, index) => (
+        <line key={index} className="rule" x1={MARGIN.left} x2={width - MARGIN.right} y1={at} y2={at} />
+      ))}
+      <Axes
+        left={MARGIN.left}
+        bottom={height}
+        up={up}
+        across={marked.map((tick) => ({ at: x(tick), text: tick }))}
+      />
+      {children({ x, y, scaled: (points) => points.map(([step, value]) => [x(step), y(value)]) })}
+      <ChangeMarks changes={changes} x={x} y={y} />
+    </Frame>
   );
 }

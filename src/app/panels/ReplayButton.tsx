@@ -5,7 +5,7 @@ import { useView } from '../state/viewStore';
 
 function replayAndHold(): void {
   useView.setState({ following: false });
-  void replay();
+  void replay(true);
 }
 
 export function ReplayButton(): ReactNode {

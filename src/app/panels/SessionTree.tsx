@@ -12,6 +12,7 @@ import {
 import { capitalised, signed } from '../format';
 import { useRun } from '../state/runStore';
 import { useGroup, useView } from '../state/viewStore';
+import { oneTabStop } from './oneTabStop';
 import { Outcome } from './Outcome';
 import { ReplayButton } from './ReplayButton';
 import { SessionButton } from './SessionButton';
@@ -120,7 +121,7 @@ export function SessionTree(): ReactNode {
         </span>
         <span title="The change in the right answer’s log-probability across the session">Gain</span>
       </div>
-      <div className="scroll">
+      <div ref={oneTabStop} className="scroll">
         {places.slice(0, unplayed < 0 ? undefined : unplayed).map(({ path, turn }, row) => {
           const session = sessionAt(rollout, path)!;
           const opens = places[row - 1]?.path !== path;

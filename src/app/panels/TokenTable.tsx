@@ -19,7 +19,7 @@ export function TokenTable({ session, pieces, logprobsAfter }: TokenTableProps):
       <thead>
         <tr>
           <th>Token</th>
-          <th />
+          <td />
           <th>{logprobsAfter ? 'Before' : 'Probability'}</th>
           {logprobsAfter && <th>After</th>}
         </tr>

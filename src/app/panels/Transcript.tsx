@@ -12,7 +12,7 @@ interface TranscriptProps {
 /** A rollout's replies, a line each, with what their calls returned. */
 export function Transcript({ trajectory, upTo, classOf }: TranscriptProps): ReactNode {
   return (
-    <ol className="scroll">
+    <ol className="scroll" tabIndex={0}>
       {turnsInOrder(trajectory)
         .slice(0, upTo)
         .map((place, row, places) => {

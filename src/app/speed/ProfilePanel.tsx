@@ -5,6 +5,7 @@ import { sum } from '../../trace/statistics';
 import { sizeInWords } from '../../trace/units';
 import { percent } from '../format';
 import { MemoryParts } from '../panels/MemoryParts';
+import { oneTabStop } from '../panels/oneTabStop';
 import { useRun } from '../state/runStore';
 import type { ShownStep } from '../worker/shownStep';
 
@@ -35,7 +36,7 @@ function TimeTable({ step }: { step: ShownStep }): ReactNode {
     <table className="parts" aria-label="Time">
       <thead>
         <tr>
-          <th />
+          <td />
           <th className="figure">Time</th>
           <th className="figure">Share</th>
           <th className="figure">Tokens</th>
@@ -70,11 +71,11 @@ function Columns({ steps, shown, onPoint }: ColumnsProps): ReactNode {
   return (
     <figure className="step-times" aria-label="Time of each step">
       <figcaption className="note figure">{duration(longest)}</figcaption>
-      <div onPointerLeave={() => onPoint()}>
+      <div ref={oneTabStop} onPointerLeave={() => onPoint()}>
         {steps.map((step) => (
           <button
             key={step.metrics.step}
-            aria-label={`Step ${step.metrics.step}`}
+            aria-label={`Step ${step.metrics.step}: ${duration(step.seconds)}`}
             aria-pressed={step === shown}
             onPointerEnter={() => onPoint(step.metrics.step)}
             onFocus={() => onPoint(step.metrics.step)}

@@ -1,4 +1,5 @@
 /** A step's rollouts end in a fraction of a second, so the memory board plays one back from its trace at a reader's pace. */
+import { prefersStillness } from '../prefersStillness';
 import { FULL_SPEED, PACES, useView } from './viewStore';
 
 let latest = 0;
@@ -11,9 +12,16 @@ async function wait(beats: number, own: number): Promise<'go on' | 'stop'> {
   return own === latest && useView.getState().replayAt !== undefined ? 'go on' : 'stop';
 }
 
+/** Shows the end for as long as the replay would have taken. `parts` is past the last of them, so none is lit. */
+async function holdStill(parts: number, beats: number, own: number): Promise<void> {
+  useView.setState({ replayAt: parts });
+  if ((await wait(beats, own)) === 'go on') useView.setState({ replayAt: undefined });
+}
+
 /** At full speed a round has been seen live already. */
-async function replayRound(own: number): Promise<void> {
+async function replayRound(own: number, isStill: boolean): Promise<void> {
   if (useView.getState().speed === FULL_SPEED) return;
+  if (isStill) return holdStill(ROUND_PARTS, 3 * ROUND_PARTS, own);
   for (let replayAt = 0; replayAt < ROUND_PARTS; replayAt++) {
     useView.setState({ replayAt });
     if ((await wait(3, own)) === 'stop') return;
@@ -21,12 +29,17 @@ async function replayRound(own: number): Promise<void> {
   useView.setState({ replayAt: undefined });
 }
 
-/** Resolves when the selected rollout has played to its end, or something else has been chosen. */
-export async function replay(): Promise<void> {
+/**
+ * Resolves when the selected rollout has played to its end, or something else has been chosen.
+ * For a reader who prefers reduced motion, it moves only if it was asked for.
+ */
+export async function replay(wasAskedFor = false): Promise<void> {
   const own = ++latest;
+  const isStill = !wasAskedFor && prefersStillness();
   const { trace, group, selected } = useView.getState();
-  if (trace?.round) return replayRound(own);
+  if (trace?.round) return replayRound(own, isStill);
   const { sessions = [] } = trace?.groups[group].rollouts[selected.rollout] ?? {};
+  if (isStill) return holdStill(sessions.length, sessions.length + 2, own);
   for (const [replayAt, { trained, path }] of sessions.entries()) {
     useView.setState(trained ? { replayAt, selected: { ...selected, path } } : { replayAt });
     // The answer stays a little longer, to be read.

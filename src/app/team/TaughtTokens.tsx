@@ -5,6 +5,7 @@ import { sampledLogprobs, sampledPositions, type Session } from '../../trace/rec
 import { messageOf } from '../../trace/refusal';
 import { advantageColour } from '../advantageColour';
 import { signed } from '../format';
+import { oneTabStop } from '../panels/oneTabStop';
 import { liveTrainer } from '../state/trainerLink';
 import { useView } from '../state/viewStore';
 import type { ShownStep } from '../worker/shownStep';
@@ -109,7 +110,7 @@ export function TaughtTokens(taught: Taught): ReactNode {
 
   return (
     <>
-      <pre className="exchange taught" aria-label="The searcher’s tokens">
+      <pre ref={oneTabStop} className="exchange taught" role="group" aria-label="The searcher’s tokens">
         {session.turns.map(({ prompt, tokens }, turn) => (
           <div key={turn}>
             <div
@@ -124,6 +125,7 @@ export function TaughtTokens(taught: Taught): ReactNode {
                 <button
                   key={at}
                   style={advantageColour(Math.abs(gaps[token]) < 0.005 ? 0 : gaps[token])}
+                  title={`Teacher − student: ${signed(gaps[token])}`}
                   aria-pressed={token === selected}
                   onClick={() => select(token)}
                   onMouseEnter={() => setHovered(token)}

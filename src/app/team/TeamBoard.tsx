@@ -8,6 +8,7 @@ import { subagentsOf, type Session, type ToolCall } from '../../trace/records';
 import { NO_RESULTS } from '../../worlds/search';
 import { advantageColour } from '../advantageColour';
 import { signed } from '../format';
+import { oneTabStop } from '../panels/oneTabStop';
 import { Outcome } from '../panels/Outcome';
 import { ReplayButton } from '../panels/ReplayButton';
 import { SessionButton } from '../panels/SessionButton';
@@ -75,7 +76,7 @@ export function TeamBoard(): ReactNode {
         <Outcome rollout={rollout} />
         <ReplayButton />
       </div>
-      <ol className="waves scroll">
+      <ol ref={oneTabStop} className="waves scroll">
         {leader?.turns.map(({ text, toolCall }, turn) => (
           <li key={turn} className={toolCall ? '' : 'brief'} data-role={LEADER}>
             <h3>{toolCall ? `Wave ${turn + 1}` : 'Leader'}</h3>
