@@ -1,23 +1,20 @@
 import react from '@vitejs/plugin-react';
 import { defineConfig } from 'vitest/config';
+import { offlineSite } from './scripts/offlineSite.ts';
+import { sharedTrainer } from './scripts/sharedTrainer.ts';
 import { wasmKernels } from './scripts/wasmKernels.ts';
+import { ISOLATION } from './src/run/isolation.ts';
 
 const MINUTE_MS = 60_000;
-
-/** Cross-origin isolation is what lets Wasm use threads. The app also runs without it, on one. */
-const headers = {
-  'Cross-Origin-Opener-Policy': 'same-origin',
-  'Cross-Origin-Embedder-Policy': 'require-corp',
-};
 
 export default defineConfig({
   base: './',
   // Without this, a missing model file would be answered with index.html.
   appType: 'mpa',
-  plugins: [react(), wasmKernels()],
+  plugins: [react(), wasmKernels(), sharedTrainer(), offlineSite()],
   worker: { format: 'es', plugins: () => [wasmKernels()] },
-  server: { headers },
-  preview: { headers },
+  server: { headers: ISOLATION },
+  preview: { headers: ISOLATION },
   // Vite does not look inside workers for dependencies, and finding one late reloads the page mid-run.
   optimizeDeps: { entries: ['index.html', 'src/app/**/*.worker.ts'] },
   // TensorFlow.js is one large chunk, loaded on demand.

@@ -23,11 +23,11 @@ async function fetchBytes(address: string): Promise<Uint8Array> {
   }
 }
 
-export function fetchPocket(siteAddress: string, pocket: string): Promise<Model> {
+export async function fetchPocket(siteAddress: string, pocket: string): Promise<Model> {
   const path = new URL(`models/${pocket}`, siteAddress).href;
-  return openModel({
-    path,
-    open: async (name) =>
-      FILES.includes(name) ? fileOf(`${path}/${name}`, await fetchBytes(`${path}/${name}`)) : undefined,
-  });
+  // All at once, since each would otherwise wait for a round trip of its own.
+  const files = await Promise.all(
+    FILES.map(async (name) => fileOf(`${path}/${name}`, await fetchBytes(`${path}/${name}`))),
+  );
+  return openModel({ path, open: async (name) => files[FILES.indexOf(name)] });
 }
