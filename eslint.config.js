@@ -48,7 +48,7 @@ function boundaries(folder, tier) {
 }
 
 export default [
-  { ignores: ['dist', '.*/'] },
+  { ignores: ['dist', 'lib', '.*/'] },
   js.configs.recommended,
   ...ts.configs.recommended,
   { files: ['**/*.js'], languageOptions: { globals: globals.node } },

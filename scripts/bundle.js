@@ -8,12 +8,16 @@ import { root } from './install.js';
 const DAY_MS = 24 * 60 * 60 * 1000;
 const cache = join(root, '.cache');
 
-function fingerprint(entry) {
-  const hash = createHash('sha256').update(entry);
-  const files = ['src', 'scripts', dirname(entry)].flatMap((folder) =>
+function sourcesIn(folders) {
+  const files = folders.flatMap((folder) =>
     readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name)),
   );
-  for (const file of ['package-lock.json', 'vite.config.ts', ...files]) {
+  return ['package-lock.json', 'vite.config.ts', ...files];
+}
+
+function fingerprint(entry) {
+  const hash = createHash('sha256').update(entry);
+  for (const file of sourcesIn(['src', 'scripts', dirname(entry)])) {
     const { size, mtimeMs } = statSync(join(root, file));
     hash.update(`${file} ${size} ${mtimeMs}`);
   }
@@ -25,6 +29,17 @@ function removeOldBundles() {
     const made = statSync(join(cache, name), { throwIfNoEntry: false })?.mtimeMs;
     if (Date.now() - made > DAY_MS) rmSync(join(cache, name), { recursive: true, force: true });
   }
+}
+
+/** `tessera serve` serves the built site, so a checkout builds it first if it is missing or older than its sources. */
+export async function refreshSite() {
+  const changed = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const built = changed('dist/service-worker.js');
+  if (['index.html', ...sourcesIn(['src', 'scripts', 'public'])].every((file) => changed(file) < built))
+    return;
+  console.error('Building the app…');
+  const { build } = await import('vite');
+  await build({ root, logLevel: 'error' });
 }
 
 export async function importBundled(entry) {

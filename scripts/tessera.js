@@ -1,4 +1,11 @@
 #!/usr/bin/env node
-import { importBundled } from './bundle.js';
+// The `tessera` command. A checkout runs its sources as they are now, and the package has them built.
+import { existsSync } from 'node:fs';
 
-await importBundled('src/cli/main.ts');
+if (existsSync(new URL('bundle.js', import.meta.url))) {
+  const { importBundled, refreshSite } = await import('./bundle.js');
+  if (process.argv[2] === 'serve') await refreshSite();
+  await importBundled('src/cli/main.ts');
+} else {
+  await import(new URL('../lib/node/main.js', import.meta.url).href);
+}

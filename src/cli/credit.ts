@@ -3,7 +3,7 @@ import { stat } from 'node:fs/promises';
 import { z } from 'zod';
 import type { CreditGroup } from '../credit/estimator';
 import { ESTIMATORS, type EstimatorName } from '../credit/estimators';
-import { parseJson } from '../models/folder';
+import { conform, parseJson } from '../models/folder';
 import { Refusal } from '../trace/refusal';
 import { advantagesOf, creditTable } from './creditOutput';
 import { estimatorFrom, type EstimatorOptions } from './estimatorOptions';
@@ -58,6 +58,12 @@ function checkNeeds(place: string, { rollouts }: CreditGroup, name: EstimatorNam
       throw new Refusal(`${place}: ${field} is missing. ${name} ${WHY_NEEDED[needs]}.`);
     }
   });
+}
+
+export function checkedGroup(place: string, given: unknown, name: EstimatorName): CreditGroup {
+  const group = conform(place, given, groupSchema);
+  checkNeeds(place, group, name);
+  return group;
 }
 
 async function* readGroups(

@@ -36,6 +36,10 @@ export async function estimatorFrom({
     if (!loaded?.estimator) throw new Refusal(`${plugin}: it has no estimator.`);
     return { label, estimate: estimatorOf(label, loaded.estimator) };
   }
+  return ownEstimator(estimator, set);
+}
+
+export function ownEstimator(estimator: string, set?: string[]): Required<ChosenEstimator> {
   const name = parseSetting('credit.estimator', estimator)['credit.estimator']!;
   const given = settingsFromFlags({ set });
   const read = (ESTIMATORS[name].parameters ?? []).map((parameter) => `credit.${parameter}`);

@@ -3,6 +3,7 @@ import type { Evaluation } from '../run/evaluation';
 import { isMulti2 } from '../run/multi2/course';
 import type { RunSpec } from '../run/spec';
 import { stepsOfStageOne } from '../run/teacher';
+import type { EvalEvent } from './library/api';
 
 const GAP = '   ';
 const TEACHER = 'teacher cascade';
@@ -23,21 +24,30 @@ export function evaluationHeads(spec: RunSpec): string {
   return [...headsOf(spec.settings['eval.runs']), ...own].join(GAP);
 }
 
-export function evaluationLine(
-  { step, success, sessions, tasks, repeats, teacher, crafting }: Evaluation,
-  json?: boolean,
-): string {
-  if (json)
-    return JSON.stringify({
-      event: 'eval',
-      step,
-      success,
-      sessions,
-      tasks,
-      repeats,
-      teacherSuccess: teacher?.success,
-      crafting,
-    });
+export function evaluationEvent({
+  step,
+  success,
+  sessions,
+  tasks,
+  repeats,
+  teacher,
+  crafting,
+}: Evaluation): EvalEvent & Pick<Evaluation, 'repeats' | 'crafting'> & { teacherSuccess?: number } {
+  return {
+    event: 'eval',
+    step,
+    success,
+    sessions,
+    tasks,
+    repeats,
+    teacherSuccess: teacher?.success,
+    crafting,
+  };
+}
+
+export function evaluationLine(evaluation: Evaluation, json?: boolean): string {
+  if (json) return JSON.stringify(evaluationEvent(evaluation));
+  const { step, success, sessions, tasks, repeats, teacher, crafting } = evaluation;
   const heads = [...headsOf(repeats?.runs ?? 1), ...(crafting ? CRAFTING : [TEACHER])];
   const shares = [repeats?.avg, repeats?.pass, teacher?.success].flatMap((share) => share?.toFixed(3) ?? []);
   const cells = [String(step), success.toFixed(3), sessions.toFixed(2), String(tasks), ...shares];

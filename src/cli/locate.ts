@@ -1,5 +1,4 @@
 import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { POCKETS } from '../methods/pocket/family';
 import { HUB_NAME } from '../models/hub';
 import { openModel, type Model, type Vet } from '../models/model';
@@ -7,10 +6,9 @@ import { READY_TEACHER } from '../run/teacher';
 import { Refusal } from '../trace/refusal';
 import { diskFolder, kindOf } from './files';
 import { openHubModel } from './hub';
+import { EMBEDDED_MODELS } from './places';
 
 export const POCKET = 'pocket';
-
-const EMBEDDED = fileURLToPath(new URL('../../public/models', import.meta.url));
 
 export interface LocatedModel {
   model: Model;
@@ -21,7 +19,7 @@ export interface LocatedModel {
 /** Opens an embedded model, a folder, or a model on the Hub. */
 export async function locateModel(name = POCKET, vet?: Vet): Promise<LocatedModel> {
   if (Object.hasOwn(POCKETS, name) || name === READY_TEACHER)
-    return { name, model: await openModel(diskFolder(join(EMBEDDED, name))) };
+    return { name, model: await openModel(diskFolder(join(EMBEDDED_MODELS, name))) };
   const kind = await kindOf(name);
   if (kind === 'folder') return { name: resolve(name), model: await openModel(diskFolder(name), vet) };
   if (kind === 'file')

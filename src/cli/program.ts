@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander';
+import { version } from '../../package.json';
 import { ESTIMATOR_NAMES } from '../credit/estimators';
 import { POCKETS } from '../methods/pocket/family';
 import { SERVER_DEFAULTS } from '../models/server';
@@ -18,6 +19,7 @@ import { buildPocket } from './pocket';
 import { REWARD_FORMS } from './problemOptions';
 import { describeRollouts } from './rollouts';
 import { score } from './score';
+import { serve, SERVE_DEFAULTS } from './serve';
 import { describeTasks } from './tasks';
 import { evaluateRun, train } from './train';
 
@@ -109,6 +111,7 @@ function estimating(command: Command): Command {
 export function createProgram(): Command {
   const program = new Command('tessera')
     .description('Train a language-model agent, and see where the credit goes.')
+    .version(version)
     .configureOutput({
       outputError: (text, write) =>
         write(
@@ -119,6 +122,14 @@ export function createProgram(): Command {
         ),
     })
     .exitOverride();
+
+  program
+    .command('serve')
+    .description('serve the app, to open in a browser')
+    .option('--port <n>', '0 takes any that is free', SERVE_DEFAULTS.port)
+    .option('--host <address>', 'where to listen; 0.0.0.0 lets other machines in', SERVE_DEFAULTS.host)
+    .option('--json', JSON_HELP)
+    .action(serve);
 
   running(program.command('train'))
     .description('train a recipe, and measure held-out success along the way')

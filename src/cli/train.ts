@@ -1,5 +1,4 @@
 /** The commands `train` and `eval`. */
-import { setImmediate } from 'node:timers/promises';
 import type { StepMetrics } from '../methods/report';
 import { adviceFor, omissionsIn } from '../run/advice';
 import { isOwn } from '../run/own/problem';
@@ -7,6 +6,7 @@ import type { Run } from '../run/run';
 import { stageOneCaveat } from '../run/teacher';
 import { PlannedStop, Refusal } from '../trace/refusal';
 import { checkOutput, Checkpoints } from './checkpoints';
+import { courseOf } from './course';
 import { evaluationHeads, evaluationLine } from './evaluationLines';
 import { deferInterruptions } from './interruption';
 import { openRun, type RunOptions } from './openRun';
@@ -42,13 +42,12 @@ async function trainToEnd(
   const stop = checkpoints && deferInterruptions();
   const firstStep = run.step;
   let hasWarned = false;
-  // A resumed run does not pay a second time for what it has measured.
-  const opening = run.combee && !run.evaluationIsDue ? run.curves.evaluations.at(-1) : await run.evaluate();
-  if (opening) progress.print(evaluationLine(opening, json));
-  // Wasm never gives the event loop a turn, and Ctrl-C needs one.
-  await setImmediate();
-  while (run.step < run.spec.settings.steps && !stop?.aborted) {
-    const { stage, metrics, groups } = await (checkpoints ?? run).train();
+  for await (const each of courseOf(run, checkpoints, stop)) {
+    if (!('metrics' in each)) {
+      progress.print(evaluationLine(each, json));
+      continue;
+    }
+    const { stage, metrics, groups } = each;
     const failure = groups.flatMap(({ rollouts }) => rollouts).find(({ reward }) => !reward)?.failure;
     // Once is enough to learn that a reward is broken, and the end of the run is too late.
     if (failure && !hasWarned && isOwn(run.spec)) {
@@ -58,12 +57,7 @@ async function trainToEnd(
     if (json) progress.print(JSON.stringify({ event: 'step', ...metrics, stage }));
     else if (metrics.skipped) progress.print(adviceFor([metrics])!);
     else if (omissionsIn(metrics)) progress.print(omissionsIn(metrics)!);
-    // An evaluation can take long, and a step on a server has been paid for.
-    if (run.combee && run.spec.server) await checkpoints?.save();
-    if (run.evaluationIsDue) progress.print(evaluationLine(await run.evaluate(), json));
-    await checkpoints?.saveIfDue();
     progress.update(run.step - firstStep, `· step ${run.step}, ${stateIn(stage, metrics)}`);
-    await setImmediate();
   }
 }
 

@@ -1,0 +1,96 @@
+/** The library's own words. The package's declarations are this file and `src/index.ts`, so it imports no others. */
+
+/** An editor offers the names in such a union, and any other text is checked when it is used. */
+type Or<Names> = Names | (string & {});
+
+/** A recipe, or the path of a run file or of a JSON file of settings. */
+export type Target = Or<
+  | 'grpo'
+  | 'tool-choice'
+  | 'flow-grpo'
+  | 'mosaic-compact'
+  | 'mosaic-fork'
+  | 'team-opd'
+  | 'multi2-craft'
+  | 'combee-ace'
+  | 'combee-gepa'
+>;
+
+export type EstimatorName = Or<'broadcast' | 'mosaic' | 'dr-grpo' | 'rloo' | 'gigpo' | 'hgpo' | 'measured'>;
+
+/** By the keys that `tessera train --help` lists, such as `rollout.groupSize`. Each is checked when it is given. */
+export type Settings = Record<string, string | number | boolean>;
+
+/** Each means what the command's flag of that name does. */
+export interface EvaluateOptions {
+  seed?: number;
+  settings?: Settings;
+  /** A folder or a name on the Hub. By default, the recipe's Pocket. */
+  model?: string;
+  adapter?: string;
+  teacher?: string;
+  tasks?: string;
+  documents?: string;
+  reward?: string;
+  /** The path of a module. */
+  plugin?: string;
+  backend?: 'auto' | 'webgpu' | 'wasm';
+}
+
+export interface TrainOptions extends EvaluateOptions {
+  /** The step to stop at, also after `resume`. */
+  steps?: number;
+  /** The run is saved there as it goes, at its end, and when the loop over it is left. */
+  out?: string;
+  /** A run file to go on from. */
+  resume?: string;
+}
+
+/** The fields that every recipe has. The object also holds the rest of the command's `eval` line. */
+export interface EvalEvent {
+  event: 'eval';
+  step: number;
+  /** The share of held-out tasks solved. */
+  success: number;
+  /** The mean number a trajectory. */
+  sessions: number;
+  tasks: number;
+}
+
+/** The fields that every recipe has. The object also holds the rest of the command's `step` line. */
+export interface StepEvent {
+  event: 'step';
+  step: number;
+  stage: string;
+  /** Of the training batch. */
+  success: number;
+  sessions: number;
+  /** The share of groups in which some advantage is not 0. */
+  signal: number;
+  kl: number;
+  entropy: number;
+  toolErrors: number;
+  unscored: number;
+  tokens: number;
+  /** Null when the step had no signal, or was skipped. */
+  loss: number | null;
+  gradientNorm: number | null;
+  skipped: boolean;
+}
+
+/** The rollouts of one task. */
+export interface Group {
+  rollouts: {
+    /** Null for a rollout that could not be scored. */
+    reward: number | null;
+    sessions: {
+      type: 'normal' | 'compaction' | 'subagent';
+      /** For `mosaic`. The session that answers has none. */
+      gain?: number;
+      /** For `gigpo` and `hgpo`: any JSON value, equal where two sessions start alike. */
+      state?: unknown;
+      /** For `measured`. */
+      effect?: number;
+    }[];
+  }[];
+}

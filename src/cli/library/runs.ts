@@ -1,0 +1,42 @@
+/** What the library does around a run that a command leaves to its parser and to the end of its process. */
+import { BACKEND_CHOICES } from '../../run/backends';
+import type { Run } from '../../run/run';
+import { Refusal } from '../../trace/refusal';
+import type { Checkpoints } from '../checkpoints';
+import { closeHeldFiles } from '../files';
+import type { RunOptions } from '../openRun';
+import type { Settings, TrainOptions } from './api';
+
+export const pairsOf = (settings: Settings): string[] =>
+  Object.entries(settings).map((pair) => pair.join('='));
+
+export function flagsFor({
+  seed,
+  steps,
+  settings = {},
+  backend = 'auto',
+  ...paths
+}: TrainOptions): RunOptions {
+  if (!BACKEND_CHOICES.includes(backend))
+    throw new Refusal(`backend must be one of ${BACKEND_CHOICES.join(', ')}, not "${backend}".`);
+  // With `json`, nothing is printed on standard output unless a command prints it.
+  return {
+    ...paths,
+    seed: seed?.toString(),
+    steps: steps?.toString(),
+    set: pairsOf(settings),
+    backend,
+    json: true,
+  };
+}
+
+/** A step that failed halfway is not saved over the last whole one. */
+export async function closeRun(run: Run, checkpoints?: Checkpoints): Promise<void> {
+  const { backend } = run.agent.engine;
+  try {
+    if (run.isWhole && !backend.fault) await checkpoints?.save();
+  } finally {
+    backend.dispose();
+    await closeHeldFiles();
+  }
+}
