@@ -13,7 +13,7 @@ const INSTALLED = [
   ),
 ];
 
-function onPath(command: string): string[] {
+export function onPath(command: string): string[] {
   return (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, command));
 }
 
