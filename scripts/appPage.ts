@@ -14,11 +14,15 @@ export class AppPage {
   }
 
   /** Pages of one context share their storage, as tabs do. */
-  static async open(browser: Browser | BrowserContext, address: string): Promise<AppPage> {
+  static async open(
+    browser: Browser | BrowserContext,
+    address: string,
+    untilOpen = (app: AppPage): Promise<void> => app.untilReady(),
+  ): Promise<AppPage> {
     const app = new AppPage(await browser.newPage());
     await app.page.setViewportSize({ width: 1440, height: 900 });
     await app.page.goto(address);
-    await app.untilReady();
+    await untilOpen(app);
     return app;
   }
 

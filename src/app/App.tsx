@@ -1,11 +1,15 @@
 import type { ReactNode } from 'react';
+import { Embed } from './embed/Embed';
 import { useLesson } from './lessons/lessonStore';
+import { LinkNotice } from './links/LinkNotice';
 import { UpdateNotice } from './offline/UpdateNotice';
 import { Dialog } from './panels/Dialog';
 import { Header } from './panels/Header';
 import { PlanPanel } from './panels/PlanPanel';
 import { RunSummary } from './panels/RunSummary';
 import { SettingsPanel } from './panels/SettingsPanel';
+import { KeysDialog } from './presenter/KeysDialog';
+import { Presenter } from './presenter/Presenter';
 import { onDemand } from './stage/onDemand';
 import { LessonGuide, Stage, usePages } from './stage/pages';
 import { useView } from './state/viewStore';
@@ -21,6 +25,8 @@ const WhatIf = onDemand(async () => (await import('./lab/WhatIfDialog')).WhatIfD
 const DIALOGS = {
   model: onDemand(async () => (await import('./models/ModelDialog')).ModelDialog, inDialog),
   runs: onDemand(async () => (await import('./runs/RunsDialog')).RunsDialog, inDialog),
+  share: onDemand(async () => (await import('./links/ShareDialog')).ShareDialog, inDialog),
+  keys: KeysDialog,
 };
 
 /** It moves the focus itself, since the address's fragment is taken by the link. */
@@ -64,12 +70,15 @@ function Workbench(): ReactNode {
 }
 
 export function App(): ReactNode {
+  const embedded = useView((view) => view.embedded);
+  const isPresenting = useView((view) => view.isPresenting);
   const isEditing = useView((view) => view.editing);
   const dialog = useView((view) => view.dialog);
   const OpenDialog = dialog && DIALOGS[dialog];
   return (
     <>
-      <Workbench />
+      {embedded ? <Embed panels={embedded} /> : isPresenting ? <Presenter /> : <Workbench />}
+      <LinkNotice />
       {isEditing && <WhatIf />}
       {OpenDialog && <OpenDialog />}
     </>

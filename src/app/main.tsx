@@ -3,9 +3,10 @@ import '@fontsource-variable/jetbrains-mono';
 import { StrictMode } from 'react';
 import { createRoot } from 'react-dom/client';
 import { App } from './App';
+import { openAddress } from './links/addressBar';
 import { takeDropsAnywhere } from './own/drops';
 import { saveWhenLeaving } from './state/autosave';
-import { openFirstRun } from './state/savedRuns';
+import { restoreTheme } from './theme';
 import './styles/theme.css';
 import './styles/layout.css';
 import './styles/controls.css';
@@ -27,9 +28,10 @@ import './styles/lessons.css';
 import './styles/sharing.css';
 import './styles/offline.css';
 
+restoreTheme();
 saveWhenLeaving();
 takeDropsAnywhere();
-void openFirstRun();
+openAddress();
 
 createRoot(document.getElementById('root')!).render(
   <StrictMode>

@@ -18,8 +18,12 @@ export function usePage() {
     await site?.close();
   });
 
-  async function open(address = site.address, on: Browser | BrowserContext = browser) {
-    const app = await AppPage.open(on, address);
+  async function open(
+    address = site.address,
+    on: Browser | BrowserContext = browser,
+    untilOpen?: (app: AppPage) => Promise<void>,
+  ) {
+    const app = await AppPage.open(on, address, untilOpen);
     onTestFinished(async () => {
       await app.page.close();
       // Chromium logs each request that a test's stand-in server fails on purpose.

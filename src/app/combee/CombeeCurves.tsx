@@ -4,6 +4,8 @@ import { EPOCH_TASKS, epochSeconds, LEAST_ALPHA } from '../../methods/combee/con
 import { batchAfter, trialsIn, usesController } from '../../run/combee/course';
 import { range } from '../../trace/statistics';
 import { timeInWords } from '../../trace/units';
+import { exportable, type Figure } from '../figures/exportable';
+import { curveRows } from '../figures/rows';
 import { compact } from '../format';
 import { Chart } from '../panels/Chart';
 import { Plot, type Point } from '../panels/Plot';
@@ -73,8 +75,17 @@ function Fit(): ReactNode {
   const timed = trials.map((trial): Point => [trial.batch, epochSeconds(trial)]);
   const reason = choice && choice.alpha < LEAST_ALPHA ? ', too flat for a larger batch to pay' : '';
   const help = `Each dot is a timed step. The curve is A·n^−α, and the dashed line is the chosen size.`;
+  const figure: Figure = {
+    title: 'Seconds by batch size',
+    key: help,
+    rows: () =>
+      curveRows('batch size', [
+        ['timed', timed],
+        ['fitted', fitted],
+      ]),
+  };
   return (
-    <figure className="chart fit" aria-label="Controller">
+    <figure ref={exportable(figure)} className="chart fit" aria-label="Controller">
       <figcaption title={help}>
         <span>Seconds for {EPOCH_TASKS} tasks, by batch size</span>
         <div className="reading">

@@ -3,6 +3,8 @@ import type { Call } from '../../agents/playbook/scribe';
 import { carries, fateOf, type Reflection, type Round } from '../../methods/combee/round';
 import { oneTabStop } from '../panels/oneTabStop';
 import { prefersStillness } from '../prefersStillness';
+import { exportable, type Figure } from '../figures/exportable';
+import { roundRows } from '../figures/rows';
 import { focusOn, useFocus, useRound, type Focus } from '../state/roundStore';
 import { FULL_SPEED, useView } from '../state/viewStore';
 import { counted, FATE_WORDS, TONES, VERDICT_WORDS } from './words';
@@ -167,8 +169,14 @@ export function FlowPanel(): ReactNode {
     { ...round, merge: undefined },
   ][replayAt ?? -1];
   const part = underWay ?? replayed;
+  const figure: Figure = {
+    title: `Flow of step ${step}`,
+    key: 'Each reflection on a rollout is shuffled into groups, and their proposals are merged into one update.',
+    size: { width: 68, height: 26 },
+    rows: () => roundRows(step, round),
+  };
   return (
-    <section className="panel flow-panel" aria-label="Flow">
+    <section ref={exportable(figure)} className="panel flow-panel" aria-label="Flow">
       <div className="panel-head">
         <h2 className="question">
           Step {underWay ? step + 1 : step}{' '}

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import { OVERLOAD_ARMS, OVERLOAD_SIZES, OVERLOAD_TASKS, type OverloadPoint } from '../../run/combee/overload';
 import { sum } from '../../trace/statistics';
 import { timeInWords } from '../../trace/units';
+import { exportable, type Figure } from '../figures/exportable';
 import { percent } from '../format';
 import { Failure } from '../panels/Failure';
 import { Plot, type Point } from '../panels/Plot';
@@ -24,8 +25,16 @@ interface SweepProps {
 
 function Sweep({ title, points, read, isShare = false }: SweepProps): ReactNode {
   const top = isShare ? 1 : Math.max(0, ...points.map(read));
+  const figure: Figure = {
+    title: `${title}, by batch size`,
+    key: 'Batch sizes run across. The solid line is Combee, and the dashed one naive batching.',
+    rows: () => [
+      ['batching', 'batch size', title],
+      ...points.map((point) => [point.batching, point.batch, read(point)]),
+    ],
+  };
   return (
-    <figure className="chart" aria-label={`${title}, by batch size`}>
+    <figure ref={exportable(figure)} className="chart" aria-label={`${title}, by batch size`}>
       <figcaption>
         <span>{title}</span>
       </figcaption>

@@ -2,6 +2,7 @@ import { area, line } from 'd3-shape';
 import type { ReactNode } from 'react';
 import { spreadOf, type Arm, type Spread } from '../../run/comparison';
 import type { Evaluation } from '../../run/evaluation';
+import { exportable, type Figure } from '../figures/exportable';
 import { percent } from '../format';
 import { curveInWords } from '../panels/curveInWords';
 import { Plot, type Point } from '../panels/Plot';
@@ -15,6 +16,14 @@ interface ArmChartProps {
   isShare?: boolean;
 }
 
+/** A picture has no table beside it to say what its letters stand for. */
+function armInWords({ runs, differences }: Arm, index: number): string {
+  const told = Object.entries(differences).map(([label, value]) => `${label} ${value}`);
+  const seeds = runs.map(({ spec }) => spec.settings.seed);
+  const name = told.join(', ') || runs[0].spec.recipe;
+  return `${armName(index)}: ${name}, on ${seeds.length > 1 ? 'seeds' : 'seed'} ${seeds.join(', ')}.`;
+}
+
 export function ArmChart({ title, arms, read, isShare = false }: ArmChartProps): ReactNode {
   const plannedSteps = useRun((run) => run.settings.steps);
   const spreads = arms.map((arm) => spreadOf(arm, read));
@@ -24,8 +33,26 @@ export function ArmChart({ title, arms, read, isShare = false }: ArmChartProps):
     const means = spread.map(({ step, mean }): Point => [step, mean]);
     return `${armName(index)}: ${curveInWords(means, isShare ? percent : (value) => value.toFixed(1))}`;
   });
+  const figure: Figure = {
+    title: `${title}, compared`,
+    key: `A line is the mean over seeds, and its band their range. Steps run across. ${arms.map(armInWords).join(' ')}`,
+    standsAlone: true,
+    rows: () => [
+      ['line', 'step', 'mean', 'least', 'most', 'seeds'],
+      ...spreads.flatMap((spread, index) =>
+        spread.map(({ step, mean, least, most, runs }) => [
+          armInWords(arms[index], index),
+          step,
+          mean,
+          least,
+          most,
+          runs,
+        ]),
+      ),
+    ],
+  };
   return (
-    <figure className="chart" aria-label={`${title}, compared`}>
+    <figure ref={exportable(figure)} className="chart" aria-label={`${title}, compared`}>
       <figcaption>
         <span>{title}</span>
       </figcaption>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { isMulti2 } from '../../run/multi2/course';
 import { LENGTH_BANDS } from '../../run/multi2/scores';
+import { exportable, type Figure } from '../figures/exportable';
 import { compact, percent } from '../format';
 import { useCompare } from '../state/compareStore';
 import { changeSettings, play, reset } from '../state/controller';
@@ -32,8 +33,25 @@ export function LengthPanel(): ReactNode {
     { name: 'Hierarchy', shape: 'hierarchy', tone: 'tone-right', evaluation: isFlat ? other : own },
     { name: 'Flat', shape: 'flat', tone: 'tone-muted', evaluation: isFlat ? own : other },
   ] as const;
+  const figure: Figure = {
+    title: 'Success by task length',
+    size: { width: 30, height: 17 },
+    key: 'The share of held-out tasks solved, at the latest evaluation.',
+    rows: () => [
+      ['agent', 'step', 'expert’s actions', 'tasks', 'success'],
+      ...sides.flatMap(({ name, evaluation }) =>
+        Object.entries(evaluation?.crafting?.byLength ?? {}).map(([band, score]) => [
+          name,
+          evaluation!.step,
+          band,
+          score?.tasks,
+          score?.success,
+        ]),
+      ),
+    ],
+  };
   return (
-    <section className="panel lengths" aria-label="Success by task length">
+    <section ref={exportable(figure)} className="panel lengths" aria-label="Success by task length">
       <h2>
         Success by task length <span className="note">in the expert’s actions</span>
       </h2>

@@ -4,6 +4,7 @@ import { agreementOf, misjudgementOf, type Judged } from '../../credit/agreement
 import { sessionAt } from '../../trace/records';
 import { counted } from '../../trace/units';
 import { isGiven, weighted } from '../advantageColour';
+import { exportable, type Figure } from '../figures/exportable';
 import { points, signed } from '../format';
 import { Axes, Frame } from '../panels/Axes';
 import type { ColumnName } from '../state/columnNames';
@@ -95,8 +96,25 @@ export function AgreementPlot({ name, measured }: { name: ColumnName; measured: 
       })),
   );
   const { correlation, rewardedThoughHurt, blamedThoughHelped } = agreementOf(dots);
+  const figure: Figure = {
+    title: `Agreement of ${name}`,
+    size: { width: 26, height: 26 },
+    key: 'A dot is a session: its advantage is up, and its measured effect across.',
+    rows: () => [
+      ['rollout', 'session', 'role', 'advantage', 'effect', 'effect low', 'effect high'],
+      ...dots.map(({ place, role, advantage, effect }) => [
+        place.rollout + 1,
+        place.path,
+        role,
+        advantage,
+        effect.value,
+        effect.low,
+        effect.high,
+      ]),
+    ],
+  };
   return (
-    <figure className="agreement" aria-label={`Agreement of ${name}`}>
+    <figure ref={exportable(figure)} className="agreement" aria-label={`Agreement of ${name}`}>
       <figcaption>
         <b>{name}</b>
         <span

@@ -1,8 +1,11 @@
 import { area, line } from 'd3-shape';
 import { useState, type ReactNode } from 'react';
 import type { SettingChange } from '../../run/run';
+import type { Cell } from '../../run/tables/csv';
 import { stepsOfStageOne } from '../../run/teacher';
 import { useStageSpans } from '../craft/stages';
+import { exportable } from '../figures/exportable';
+import { curveRows, type Column } from '../figures/rows';
 import { showStep } from '../state/following';
 import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
@@ -53,8 +56,15 @@ export function Chart({ title, help, series, behind = [], isShare = false, forma
     ({ label, points }) => `${label ? `${label}: ` : ''}${curveInWords(points, format)}`,
   );
 
+  const columns = series.map(({ label, points }): Column => [label ?? title, points]);
+  const rows = (): Cell[][] => curveRows('step', [...columns, ['training batch', behind]]);
+
   return (
-    <figure className={`chart ${series.length > 1 ? 'several' : ''}`} aria-label={title}>
+    <figure
+      ref={exportable({ title, key: `${help} Steps run across.`, rows })}
+      className={`chart ${series.length > 1 ? 'several' : ''}`}
+      aria-label={title}
+    >
       <figcaption title={help}>
         <span>{title}</span>
         {series.map(({ label, tone = '' }, index) => {

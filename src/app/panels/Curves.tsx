@@ -1,4 +1,4 @@
-import { useState, type ReactNode } from 'react';
+import type { ReactNode } from 'react';
 import type { Evaluation } from '../../run/evaluation';
 import { isMulti2 } from '../../run/multi2/course';
 import type { RecipeName } from '../../run/recipes';
@@ -9,6 +9,7 @@ import { CraftLearning, CriticCurves } from '../craft/CraftCurves';
 import { percent, thousandths } from '../format';
 import { useBatchCurve } from '../state/batches';
 import { useRun } from '../state/runStore';
+import { useView, type CurveTab } from '../state/viewStore';
 import { TeamCurves } from '../team/TeamCurves';
 import { Chart, type Series } from './Chart';
 import type { Point } from './Plot';
@@ -146,7 +147,7 @@ function Diagnostics(): ReactNode {
   );
 }
 
-type Tabs = Record<string, () => ReactNode>;
+type Tabs = Partial<Record<CurveTab, () => ReactNode>>;
 const TABS: Tabs = { Learning, Sessions, Diagnostics };
 const COMBEE_TABS: Tabs = {
   Learning: () => (
@@ -166,16 +167,16 @@ const OWN_TABS: Partial<Record<RecipeName, Tabs>> = {
 };
 
 export function Curves(): ReactNode {
-  const [chosen, setTab] = useState('Learning');
+  const chosen = useView((view) => view.curves);
   const offered = useRun(({ recipe }) => OWN_TABS[recipe] ?? TABS);
-  const tabs = Object.keys(offered);
+  const tabs = Object.keys(offered) as CurveTab[];
   const tab = tabs.includes(chosen) ? chosen : 'Learning';
-  const Charts = offered[tab];
+  const Charts = offered[tab]!;
   return (
     <section className="panel curves" aria-label="Curves">
       <div className="segments upright" role="group" aria-label="Which curves">
         {tabs.map((each) => (
-          <button key={each} aria-pressed={each === tab} onClick={() => setTab(each)}>
+          <button key={each} aria-pressed={each === tab} onClick={() => useView.setState({ curves: each })}>
             {each}
           </button>
         ))}

@@ -6,6 +6,8 @@ import { sampledPositions, type Session } from '../../trace/records';
 import { mean, sum } from '../../trace/statistics';
 import { advantageColour, FULL_CRITIC_ADVANTAGE, isGiven, weighted } from '../advantageColour';
 import { captionOf } from '../caption';
+import { exportable, type Figure } from '../figures/exportable';
+import { groupRows } from '../figures/rows';
 import { signed } from '../format';
 import { useGroup, useView } from '../state/viewStore';
 import { GroupFoot } from './GroupFoot';
@@ -101,9 +103,12 @@ function Row({
   );
 }
 
+const LEGEND = 'A tile is a session, as wide as the tokens it wrote. Outlined tiles get no credit.';
+
 /** A row for each rollout and a tile for each session, coloured by its advantage. */
 export function GroupView(): ReactNode {
   const group = useGroup();
+  const [step, index] = [useView((view) => view.trace?.metrics.step ?? 0), useView((view) => view.group)];
   if (!group) {
     return (
       <section className="panel group" aria-label="Group">
@@ -115,8 +120,14 @@ export function GroupView(): ReactNode {
     NARROWEST_ROW,
     ...group.rollouts.map(({ sessions }) => sum(sessions.map(writtenTokens))),
   );
+  const figure: Figure = {
+    title: `Group ${index + 1} of step ${step}`,
+    key: `Group ${index + 1} of step ${step}. A row is a rollout. ${LEGEND}`,
+    size: { width: 68 },
+    rows: () => groupRows(step, index, group),
+  };
   return (
-    <section className="panel group" aria-label="Group">
+    <section ref={exportable(figure)} className="panel group" aria-label="Group">
       <div className="panel-head">
         <h2 className="question">{group.task.question}</h2>
         <span className="note">
@@ -128,7 +139,7 @@ export function GroupView(): ReactNode {
           <Row key={index} group={group} index={index} rowTokens={rowTokens} />
         ))}
       </ol>
-      <GroupFoot legend="A tile is a session, as wide as the tokens it wrote. Outlined tiles get no credit." />
+      <GroupFoot legend={LEGEND} />
     </section>
   );
 }

@@ -1,4 +1,4 @@
-import { ChevronDown, Pause, Play, RotateCcw, StepForward, SunMoon } from 'lucide-react';
+import { ChevronDown, Moon, Pause, Play, RotateCcw, Share2, StepForward, Sun, SunMoon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { isAllOnServer } from '../../run/combee/course';
@@ -9,10 +9,11 @@ import { RunsButton } from '../runs/RunsButton';
 import { chooseRecipe, pause, play, reset, step } from '../state/controller';
 import { isFinished, useRun } from '../state/runStore';
 import { FULL_SPEED, useView } from '../state/viewStore';
+import { nextTheme, useTheme } from '../theme';
 import { BackendBadge } from './BackendBadge';
 import { DeviceCheck } from './DeviceCheck';
 
-function Transport(): ReactNode {
+export function Transport(): ReactNode {
   const status = useRun((run) => run.status);
   const finished = useRun(isFinished);
   const taken = useRun((run) => run.steps.length);
@@ -54,12 +55,6 @@ function Transport(): ReactNode {
   );
 }
 
-function flipTheme(): void {
-  const { dataset } = document.documentElement;
-  const system = matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light';
-  dataset.theme = (dataset.theme ?? system) === 'dark' ? 'light' : 'dark';
-}
-
 function optionsFor(names: RecipeName[]): ReactNode {
   return names.map((name) => (
     <option key={name} value={name} title={name}>
@@ -92,6 +87,26 @@ function RecipePicker(): ReactNode {
   );
 }
 
+const THEMES = {
+  system: { Icon: SunMoon, told: 'As the system is' },
+  light: { Icon: Sun, told: 'Light' },
+  dark: { Icon: Moon, told: 'Dark' },
+};
+
+export function ThemeButton(): ReactNode {
+  const { Icon, told } = THEMES[useTheme()];
+  return (
+    <button
+      className="icon"
+      onClick={nextTheme}
+      aria-label="Light or dark"
+      title={`${told}. Press to change`}
+    >
+      <Icon size={16} />
+    </button>
+  );
+}
+
 export function Header(): ReactNode {
   const model = useRun((run) => (isAllOnServer(run) ? run.server!.model : run.model?.name));
   return (
@@ -116,9 +131,15 @@ export function Header(): ReactNode {
       <Transport />
       <BackendBadge />
       <DeviceCheck />
-      <button className="icon" onClick={flipTheme} aria-label="Light or dark" title="Light or dark">
-        <SunMoon size={16} />
+      <button
+        className="share-button"
+        aria-label="Share"
+        onClick={() => useView.setState({ dialog: 'share' })}
+      >
+        <Share2 size={14} />
+        <span>Share</span>
       </button>
+      <ThemeButton />
     </header>
   );
 }

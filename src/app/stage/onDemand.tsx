@@ -17,15 +17,18 @@ class Boundary extends Component<{ frame: Frame; children: ReactNode }, { failur
     if (this.state.failure === undefined) return <Suspense fallback={frame(null)}>{children}</Suspense>;
     return frame(
       <p className="callout error" role="alert">
-        This part of Tessera did not load. Check the connection and reload, which goes back to your saved run. (
-        {this.state.failure})
+        This part of Tessera did not load. Check the connection and reload, which goes back to your saved run.
+        ({this.state.failure})
       </p>,
     );
   }
 }
 
 /** A component whose code is fetched when it is first shown, so that the first visit does without it. */
-export function onDemand(load: () => Promise<ComponentType>, frame: Frame = (content) => content): ComponentType {
+export function onDemand(
+  load: () => Promise<ComponentType>,
+  frame: Frame = (content) => content,
+): ComponentType {
   const Part = lazy(async () => ({ default: await load() }));
   return function OnDemand(): ReactNode {
     return (

@@ -4,6 +4,7 @@ import { claimRun, releaseRuns } from '../storage/runLocks';
 import { remember } from '../storage/tabMemory';
 import { shelve, useLibrary } from './libraryStore';
 import { currentTrainer } from './trainerLink';
+import { useView } from './viewStore';
 
 /** One run's place among the saved ones. */
 export interface Slot {
@@ -39,7 +40,8 @@ export function adopt(next?: Slot): void {
 
 async function saveNow(): Promise<void> {
   const [own, trainer] = [slot, currentTrainer()];
-  if (!isDirty || !own || !trainer) return;
+  // A visitor to a page that embeds Tessera has not asked for a saved run.
+  if (!isDirty || !own || !trainer || useView.getState().embedded) return;
   const { file, listing, ms } = await trainer.remote.save();
   const started = performance.now();
   [own.file, isDirty] = [file, false];

@@ -35,6 +35,10 @@ export function showStep(step: number): void {
   if (trace) showTrace(trace, false);
 }
 
+/** The kept step before or after the shown one. */
+export const moveInTimeline = (by: 1 | -1): void =>
+  showStep((useView.getState().trace?.metrics.step ?? 0) + by);
+
 /** Below full speed a step waits for its replay, or for about as long when the view is held on something else. */
 function isHeldBack(trace: ShownStep, since: number): boolean {
   const { speed, following, replayAt, trace: shown } = useView.getState();

@@ -137,10 +137,12 @@ export async function exportRun(run: ShelvedRun, part: PartName): Promise<void> 
   offer(`${run.name} ${name}`, blob);
 }
 
+export const savedRunOfTab = (): string | undefined => recall(OPEN_RUN, z.string());
+
 /** After a reload the tab goes back to its run. */
 export async function openFirstRun(): Promise<void> {
   const isCurrent = currency();
-  const id = recall(OPEN_RUN, z.string());
+  const id = savedRunOfTab();
   if (!id) reset();
   await refreshLibrary();
   if (!id || !isCurrent()) return;

@@ -30,9 +30,25 @@ export const pagesFor = (hasPlaybook: boolean): Page[] =>
 export const PANEL_NAMES = ['lesson', 'curves', 'learnt', 'group', 'board', 'inspector', 'timeline'] as const;
 export type PanelName = (typeof PANEL_NAMES)[number];
 
+/** A recipe has three of them, and shows Learning in place of one that it lacks. */
+export const CURVE_TABS = [
+  'Learning',
+  'Sessions',
+  'Diagnostics',
+  'Team',
+  'Critic',
+  'Cost',
+  'Controller',
+] as const;
+export type CurveTab = (typeof CURVE_TABS)[number];
+
 export interface ViewState {
   page: Page;
-  dialog?: 'model' | 'runs';
+  curves: CurveTab;
+  dialog?: 'model' | 'runs' | 'share' | 'keys';
+  isPresenting: boolean;
+  /** Set for the whole life of a page that is embedded in another. */
+  embedded?: PanelName[];
   trace?: ShownStep;
   group: number;
   selected: Place;
@@ -53,6 +69,8 @@ export const FULL_SPEED = PACES.length - 1;
 
 export const useView = create<ViewState>(() => ({
   page: 'Training',
+  curves: 'Learning',
+  isPresenting: false,
   editing: false,
   group: 0,
   selected: { rollout: 0, path: '' },

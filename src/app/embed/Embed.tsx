@@ -1,0 +1,27 @@
+import { ExternalLink } from 'lucide-react';
+import { useSyncExternalStore, type ReactNode } from 'react';
+import { addressOf, currentLink, watchLink } from '../links/current';
+import { Transport } from '../panels/Header';
+import { Showcase } from '../stage/Showcase';
+import { useRunTitle } from '../stage/useRunTitle';
+import type { PanelName } from '../state/viewStore';
+
+function WayOut(): ReactNode {
+  const address = useSyncExternalStore(watchLink, () => addressOf(currentLink()));
+  return (
+    <a className="button" href={address} target="_blank" rel="noreferrer" aria-label="Open in Tessera">
+      <span>Open in Tessera</span>
+      <ExternalLink size={14} />
+    </a>
+  );
+}
+
+export function Embed({ panels }: { panels: PanelName[] }): ReactNode {
+  return (
+    <Showcase className="embed" panels={panels}>
+      <h1>{useRunTitle()}</h1>
+      <Transport />
+      <WayOut />
+    </Showcase>
+  );
+}

@@ -1,0 +1,51 @@
+/** The data of figures, as tables. */
+import { fateOf, type Round } from '../../methods/combee/round';
+import type { GroupReport } from '../../methods/report';
+import type { Cell } from '../../run/tables/csv';
+import { sampledPositions } from '../../trace/records';
+import { isGiven } from '../advantageColour';
+
+export type Column = [head: string, points: [across: number, value: number][]];
+
+/** A row for each place at which some curve has a point. Curves that have none are left out. */
+export function curveRows(across: string, curves: Column[]): Cell[][] {
+  const drawn = curves.filter(([, points]) => points.length > 0);
+  const values = drawn.map(([, points]) => new Map(points));
+  const places = [...new Set(values.flatMap((each) => [...each.keys()]))].sort((a, b) => a - b);
+  return [
+    [across, ...drawn.map(([head]) => head)],
+    ...places.map((place) => [place, ...values.map((each) => each.get(place))]),
+  ];
+}
+
+const GROUP_HEADS = [
+  ...['step', 'group', 'question', 'right answer', 'rollout', 'answer', 'success', 'reward'],
+  ...['session', 'role', 'type', 'tokens', 'advantage', 'text'],
+];
+
+/** A row for each session. Groups and rollouts count from 1, as on the page. What was not scored is empty, and not 0. */
+export function groupRows(step: number, index: number, { task, rollouts, reports }: GroupReport): Cell[][] {
+  const rows = rollouts.flatMap(({ sessions, answer, reward }, rollout) =>
+    sessions.map((session) => {
+      const { path, role, type, turns } = session;
+      const credit = reports[rollout][path]?.credit;
+      return [
+        ...[step, index + 1, task.question, task.answer, rollout + 1, answer, reward?.success, reward?.value],
+        ...[path, role, type, sampledPositions(session).length || undefined],
+        isGiven(credit) ? credit.advantage : undefined,
+        turns.map(({ text }) => text.trim()).join('\n'),
+      ];
+    }),
+  );
+  return [GROUP_HEADS, ...rows];
+}
+
+/** A row for each reflection of a Combee step, with the proposals that it went into, which count from 1. */
+export function roundRows(step: number, round: Round): Cell[][] {
+  const rows = round.reflections.map((reflection) => {
+    const { rollout, value } = reflection;
+    const proposals = round.proposals.flatMap(({ members }, at) => (members.includes(rollout) ? at + 1 : []));
+    return [step, rollout + 1, value?.lesson, proposals.join(' '), fateOf(round, reflection)];
+  });
+  return [['step', 'reflection', 'lesson', 'proposals', 'fate'], ...rows];
+}

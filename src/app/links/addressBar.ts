@@ -1,0 +1,91 @@
+/** The address follows the page, and the page follows the address. */
+import { z } from 'zod';
+import { useLesson } from '../lessons/lessonStore';
+import { save } from '../state/autosave';
+import { useRun } from '../state/runStore';
+import { openFirstRun, savedRunOfTab } from '../state/savedRuns';
+import { setServer, useServer } from '../state/serverStore';
+import { useView } from '../state/viewStore';
+import { recall, remember } from '../storage/tabMemory';
+import { keptStep } from './catchUp';
+import { currentLink, watchLink } from './current';
+import { fragmentOf } from './format';
+import type { Link } from './link';
+import { isPending, useLink } from './linkStore';
+import { openLink, readLink, showPageOf, untilOpened } from './open';
+import { showSelection } from './selection';
+
+/** Safari refuses more than 100 changes of address in 30 seconds. */
+const WRITE_MS = 400;
+
+/** The tab's latest address, by which a reload is told from a link. `isShown` is false until the page gets there. */
+const ADDRESS = 'address';
+const addressSchema = z.object({ fragment: z.string(), isShown: z.boolean() });
+
+const fragmentIn = (address: string): string => new URL(address).hash.slice(1);
+
+function keepAddressCurrent(): void {
+  let timer: number | undefined;
+  function write(): void {
+    timer = undefined;
+    if (isPending(useLink.getState()) || useLesson.getState().isOpening) return;
+    // While a run loads, the store has its settings and not yet its changes.
+    if (!useRun.getState().traces.length) return;
+    const fragment = fragmentOf(currentLink());
+    if (fragment !== fragmentIn(location.href)) history.replaceState(null, '', `#${fragment}`);
+    remember(ADDRESS, { fragment, isShown: true });
+  }
+  const schedule = (): void => void (timer ??= window.setTimeout(write, WRITE_MS));
+  watchLink(schedule);
+  useLink.subscribe(schedule);
+}
+
+/** It trains nothing. The run is as it was saved, which may be some steps short of the address. */
+async function returnTo(link: Link): Promise<void> {
+  useLink.setState({ isOpening: true });
+  showPageOf(link);
+  await openFirstRun();
+  const trace = (await untilOpened()) && link.selection && keptStep(link.selection.step);
+  if (trace && useView.getState().following) showSelection(trace, link.selection!);
+  useLink.setState({ isOpening: false });
+}
+
+async function openFirstAddress(fragment: string): Promise<void> {
+  const { link, trouble } = readLink(fragment);
+  const last = recall(ADDRESS, addressSchema);
+  const isReload = last?.fragment === fragment;
+  const hasOwnRun = !link.recording && (savedRunOfTab() || useServer.getState().choice);
+  if (isReload && last.isShown && hasOwnRun) return returnTo(link);
+  remember(ADDRESS, { fragment, isShown: false });
+  // The server that an earlier page of this tab used must not be called on a link's account.
+  if (!isReload) setServer(undefined);
+  else if (link.run && savedRunOfTab()) await openFirstRun().then(untilOpened);
+  await openLink(link, trouble);
+}
+
+async function follow(fragment: string): Promise<void> {
+  const { link, trouble } = readLink(fragment);
+  const isEmbedded = !!useView.getState().embedded;
+  if (!isEmbedded) remember(ADDRESS, { fragment, isShown: false });
+  if (isEmbedded || !link.embedded) return openLink(link, trouble);
+  // An embedded page saves nothing, so it cannot take over one that has a run to save.
+  useLink.setState({ isOpening: true });
+  await save().catch(() => undefined);
+  location.reload();
+}
+
+/** Opens what the address names, or else the tab's run. */
+export function openAddress(): void {
+  addEventListener('hashchange', ({ newURL }) => void follow(fragmentIn(newURL)));
+  const fragment = fragmentIn(location.href);
+  const { link, trouble } = readLink(fragment);
+  // A frame whose link is damaged is still a frame.
+  if (link.embedded || (trouble && /(^|&)embed=/.test(fragment))) {
+    useView.setState({ embedded: link.embedded ?? ['curves', 'group'] });
+    // Only this page does without the server. The tab goes on remembering it.
+    useServer.setState({ choice: undefined });
+    return void openLink(link, trouble);
+  }
+  keepAddressCurrent();
+  void (fragment ? openFirstAddress(fragment) : openFirstRun());
+}

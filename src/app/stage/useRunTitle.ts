@@ -1,0 +1,9 @@
+import { RECIPES } from '../../run/recipes';
+import { useRun } from '../state/runStore';
+
+/** Names the run where its settings are out of sight. A recording is never left to pass for a live run. */
+export const useRunTitle = (): string =>
+  useRun(
+    ({ recipe, settings, recording }) =>
+      `${RECIPES[recipe].title}, seed ${settings.seed}${recording ? ', recorded' : ''}`,
+  );
