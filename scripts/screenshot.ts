@@ -86,6 +86,10 @@ try {
   await app.page.locator('.passage').first().waitFor();
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/own-tasks.png' });
+
+  await app.page.goto(`${site.address}#lesson=mosaic&part=2`);
+  await app.page.locator('.formula > button').last().hover();
+  await app.page.screenshot({ path: 'docs/lesson.png' });
 } finally {
   await browser.close();
   await site.close();

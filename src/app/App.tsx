@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { createElement, type ReactNode } from 'react';
 import { Embed } from './embed/Embed';
 import { useLesson } from './lessons/lessonStore';
 import { LinkNotice } from './links/LinkNotice';
@@ -74,13 +74,12 @@ export function App(): ReactNode {
   const isPresenting = useView((view) => view.isPresenting);
   const isEditing = useView((view) => view.editing);
   const dialog = useView((view) => view.dialog);
-  const OpenDialog = dialog && DIALOGS[dialog];
   return (
     <>
       {embedded ? <Embed panels={embedded} /> : isPresenting ? <Presenter /> : <Workbench />}
       <LinkNotice />
       {isEditing && <WhatIf />}
-      {OpenDialog && <OpenDialog />}
+      {dialog && createElement(DIALOGS[dialog])}
     </>
   );
 }

@@ -26,6 +26,7 @@ import './styles/speed.css';
 import './styles/own.css';
 import './styles/lessons.css';
 import './styles/sharing.css';
+import './styles/showcase.css';
 import './styles/offline.css';
 
 restoreTheme();

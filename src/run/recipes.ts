@@ -32,6 +32,8 @@ export interface RecipeCast {
 /** A workflow in a world, with the settings that suit it. */
 export interface Recipe extends RecipeCast {
   title: string;
+  /** The method's name, where the title does not give it. */
+  paper?: string;
   summary: string;
   averaging: Averaging;
   world(seed: number): World;
@@ -128,6 +130,7 @@ const TABLE = {
   },
   'mosaic-compact': {
     title: 'Compaction',
+    paper: 'Mosaic',
     summary:
       'Each look-up comes with gossip, and the context soon fills. The agent then writes a summary and goes on ' +
       'from that alone. At first it keeps facts at random.',
@@ -146,6 +149,7 @@ const TABLE = {
   },
   'mosaic-fork': {
     title: 'Forking',
+    paper: 'Mosaic',
     summary:
       'The agent has two turns to find up to three facts. It can ask a source itself or send out subagents, ' +
       'and has to learn when they are worth it and which source has the records.',
@@ -159,6 +163,7 @@ const TABLE = {
   },
   'team-opd': {
     title: 'Search team',
+    paper: 'MultiAgent-OPD',
     summary:
       'A searcher and an answerer first learn by trial which words find a passage, and which passage to believe. ' +
       'They then teach the searchers of a larger team, token by token.',
@@ -172,6 +177,7 @@ const TABLE = {
   },
   'multi2-craft': {
     title: 'Crafting',
+    paper: 'Multi2',
     summary:
       'System 1 learns from an expert which recipe is due, and System 2 carries it out. System 2 has only a clumsy ' +
       "player's records, and a critic has to tell it which of those actions were good.",
@@ -206,6 +212,7 @@ const TABLE = {
   'combee-ace': {
     ...COMBEE,
     title: 'Playbook (ACE)',
+    paper: 'Combee',
     summary:
       'No weight changes. Agents try the three sources side by side, and the model reflects on each attempt. ' +
       'It then merges those lessons into a playbook, which the next agents read.',
@@ -214,6 +221,7 @@ const TABLE = {
   'combee-gepa': {
     ...COMBEE,
     title: 'Playbook (GEPA)',
+    paper: 'Combee',
     summary:
       'No weight changes. The model reflects on a batch of attempts and rewrites their playbook. ' +
       'The new one is kept only if it does better on the same tasks.',

@@ -13,17 +13,26 @@ const SMALLER = [
 ];
 
 test.each(Object.keys(TOURS))(
-  '%s: no view has a serious finding in either theme, or is wider than a projector, a tablet or a phone',
+  '%s: no view has a serious finding in either theme, or overflows on a projector, a tablet or a phone',
   async (name) => {
     const app = await open();
     const { page } = app;
-    const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
+    const overflow = () =>
+      page.evaluate(() => ({
+        page: document.documentElement.scrollWidth - innerWidth,
+        panels: [...document.querySelectorAll('.panel')]
+          .filter((panel) => getComputedStyle(panel).overflowY === 'visible')
+          .filter(({ scrollHeight, clientHeight }) => scrollHeight > clientHeight + 2)
+          .map(({ className }) => className),
+      }));
     await page.setViewportSize(PROJECTOR);
     await TOURS[name](app, async (view) => {
       expect.soft(await findingsOn(page), view).toEqual([]);
       for (const size of [...SMALLER, PROJECTOR]) {
         await page.setViewportSize(size);
-        await expect.poll(overflow, { message: `${view}, at ${size.width}`, timeout: 30_000 }).toBe(0);
+        await expect
+          .poll(overflow, { message: `${view}, at ${size.width}`, timeout: 30_000 })
+          .toEqual({ page: 0, panels: [] });
       }
     });
   },

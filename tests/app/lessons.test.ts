@@ -26,12 +26,18 @@ test.each(['grpo', 'combee'] as const)('the lesson %s plays to its end live', as
   expect(await playLesson(await open(), LESSONS[name], true)).toHaveLength(2);
 });
 
-test('a term is defined on hover, and the formula follows the selection', async () => {
+test('a term is defined on hover and on focus, and the formula follows the selection', async () => {
   const app = await opened('GRPO');
   const { page } = app;
   await app.button('Next').click();
   await app.button('advantage').hover();
   expect(await page.getByRole('tooltip').textContent()).toContain(GLOSSARY.advantage);
+  await page.mouse.move(0, 0);
+  await page.getByRole('tooltip').waitFor({ state: 'detached' });
+  await app.button('advantage').press('Shift+Tab');
+  await page.keyboard.press('Tab');
+  expect(await page.getByRole('tooltip').textContent()).toContain(GLOSSARY.advantage);
+  await page.keyboard.press('Escape');
   const advantages = async () => [
     Number(await page.locator('[data-quantity="A"] data').getAttribute('value')),
     numberIn(await page.getByTestId('advantage').textContent()),

@@ -95,7 +95,7 @@ test('a link holds what is chosen in a Combee step', async () => {
 test('a link into a lesson opens its recording and its selection, and the arrow keys go through it', async () => {
   const untilRead = (app: AppPage) => app.page.getByTestId('words').waitFor();
   const partOf = (app: AppPage) =>
-    app.page.locator('.parts [aria-current="step"]').getAttribute('aria-label');
+    app.page.locator('.lesson-parts [aria-current="step"]').getAttribute('aria-label');
   const first = await open(`${site().address}#lesson=agentflow&mode=presenter`, browser(), untilRead);
   for (const key of ['ArrowRight', 'PageDown', 'ArrowLeft']) await first.page.keyboard.press(key);
   expect(await partOf(first)).toMatch(/^Part 2/);
@@ -110,6 +110,15 @@ test('a link into a lesson opens its recording and its selection, and the arrow 
   expect(await partOf(second)).toBe(await partOf(first));
   expect(await copiedLink(second)).toBe(link);
   expect(second.page.workers()).toEqual([]);
+});
+
+test('a clicker plays the run of a prediction before it goes on', async () => {
+  const untilAsked = (app: AppPage) => app.button('Play the recording').waitFor();
+  const { page } = await open(`${site().address}#lesson=combee&part=2&mode=presenter`, browser(), untilAsked);
+  await page.keyboard.press('PageDown');
+  await page.getByRole('heading', { name: 'What happened' }).waitFor();
+  await page.keyboard.press('PageDown');
+  expect(await page.locator('.guide h3').textContent()).toBe('Shuffle and reduce');
 });
 
 test('a damaged link says so and opens the defaults, in a new tab or over a run, which stays saved', async () => {

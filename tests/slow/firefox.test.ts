@@ -53,14 +53,14 @@ test.each([
     await page.locator('.field:has([title="steps"]) input').fill('5');
     await page.keyboard.press('Enter');
     await page.locator('.transport .primary').click();
-    await until('[data-testid="progress"]', 'in 5 steps');
+    await until('[data-testid="progress"]', 'after 5 steps');
     expect(await textOf('[data-testid="step"]')).toBe('5');
     const trained = await success();
     expect(trained).toBeGreaterThan(untrained);
 
     await until('[data-testid="saved"]', 'saved 5');
     await page.reload();
-    await until('[data-testid="progress"]', 'in 5 steps');
+    await until('[data-testid="progress"]', 'after 5 steps');
     expect(await success()).toBe(trained);
     expect(errors).toEqual([]);
   },

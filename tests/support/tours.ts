@@ -57,7 +57,11 @@ async function lookAtAnswers(app: AppPage, look: Look) {
   await look('Ask');
 }
 
-export const TOURS: Record<RecipeName | 'frame' | 'logs' | 'own tasks', Tour> = {
+const follow = ({ page }: AppPage, fragment: string) => page.goto(`${page.url().split('#')[0]}#${fragment}`);
+
+type OtherTour = 'frame' | 'lessons' | 'links' | 'logs' | 'own tasks';
+
+export const TOURS: Record<RecipeName | OtherTour, Tour> = {
   async frame(app, look) {
     await app.set({ 'Group size': 1 });
     await look('every setting, one of them refused');
@@ -152,6 +156,43 @@ export const TOURS: Record<RecipeName | 'frame' | 'logs' | 'own tasks', Tour> = 
     await app.page.getByRole('region', { name: 'Candidates' }).getByRole('button').last().click();
     await app.button('Controller').click();
     await look('a candidate');
+  },
+
+  async lessons(app, look) {
+    const { page } = app;
+    await app.button('Lessons').click();
+    await app.button('Start Mosaic').waitFor();
+    await look('the list');
+    await app.button('Start Mosaic').click();
+    await app.button('Next').click();
+    await page.locator('.katex').first().waitFor();
+    await app.button('advantage').hover();
+    await page.getByRole('tooltip').waitFor();
+    await look('a formula and a term');
+    await app.button('Next').click();
+    await page.getByRole('radio').last().check();
+    await look('a prediction');
+    await app.button('Play the recording').click();
+    await page.getByRole('heading', { name: /as you predicted/i }).waitFor();
+    await look('a finding');
+  },
+
+  async links(app, look) {
+    const { page } = app;
+    await lookAtDialog(app, look, 'Share');
+    await follow(app, 'recipe=gr');
+    await alertIn(app, 'This link is damaged');
+    await look('a damaged link');
+    await follow(app, 'recipe=grpo&steps=5000&step=5000');
+    await app.button('Train to step 5000').waitFor();
+    await look('a link that asks');
+    await follow(app, 'lesson=agentflow&part=2&mode=presenter');
+    await page.locator('.katex').first().waitFor();
+    await look('presenter mode');
+    await lookAtDialog(app, look, 'Keys');
+    await follow(app, 'recording=agentflow&step=8&embed=curves,group,timeline');
+    await page.locator('.embed .tile').first().waitFor();
+    await look('embedded');
   },
 
   async logs(app, look) {

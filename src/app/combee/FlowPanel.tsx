@@ -1,13 +1,14 @@
 import type { ReactNode } from 'react';
 import type { Call } from '../../agents/playbook/scribe';
 import { carries, fateOf, type Reflection, type Round } from '../../methods/combee/round';
+import { counted } from '../../trace/units';
 import { oneTabStop } from '../panels/oneTabStop';
 import { prefersStillness } from '../prefersStillness';
 import { exportable, type Figure } from '../figures/exportable';
 import { roundRows } from '../figures/rows';
 import { focusOn, useFocus, useRound, type Focus } from '../state/roundStore';
 import { FULL_SPEED, useView } from '../state/viewStore';
-import { counted, FATE_WORDS, TONES, VERDICT_WORDS } from './words';
+import { FATE_WORDS, TONES, VERDICT_WORDS } from './words';
 
 /** Above this many, a reflection's tile has no room for words. */
 const MOST_WORDED = 16;

@@ -1,6 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { changesBetween, type Line } from '../../methods/combee/playbook';
 import { playbookMarkdown } from '../../run/combee/markdown';
+import { counted } from '../../trace/units';
 import { points } from '../format';
 import { Failure } from '../panels/Failure';
 import { oneTabStop } from '../panels/oneTabStop';
@@ -10,7 +11,6 @@ import { useRun } from '../state/runStore';
 import { offer } from '../state/savedRuns';
 import { useView } from '../state/viewStore';
 import { PlaybookEditor } from './PlaybookEditor';
-import { counted } from './words';
 
 const NO_LINES: Line[] = [];
 

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import type { Evaluation } from '../../run/evaluation';
 import { sum } from '../../trace/statistics';
 import type { ChoiceGrid } from '../../worlds/world';
+import { counted } from '../../trace/units';
 import { percent } from '../format';
 import { ChoiceTable } from '../panels/ChoiceTable';
 import { Failure } from '../panels/Failure';
@@ -9,7 +10,6 @@ import { play } from '../state/controller';
 import { useStudies } from '../state/studyStore';
 import { useRun, waitsForPlay } from '../state/runStore';
 import { StudyButton } from '../panels/StudyButton';
-import { counted } from './words';
 
 interface SideProps {
   title: string;

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { bestOf, meanScore, winsOf } from '../../methods/combee/gepa';
 import { changesBetween, type Line } from '../../methods/combee/playbook';
 import { carries, fateOf, type Round } from '../../methods/combee/round';
+import { counted } from '../../trace/units';
 import { percent, points } from '../format';
 import { showStep } from '../state/following';
 import { runStudy, useStudies } from '../state/studyStore';
@@ -10,7 +11,7 @@ import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
 import type { ShownStep } from '../worker/shownStep';
 import { CallView, Inspected, RolloutView } from './Parts';
-import { counted, FATE_WORDS, TONES } from './words';
+import { FATE_WORDS, TONES } from './words';
 
 /** A line from a large batch may have dozens. The flow lights them all. */
 const MOST_SOURCES = 8;

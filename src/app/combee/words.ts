@@ -29,5 +29,3 @@ export const VERDICT_WORDS: Record<Verdict, string> = {
   'too large': 'Not applied: too large',
   'no better': 'Rejected: no better',
 };
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;

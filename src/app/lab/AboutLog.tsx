@@ -5,7 +5,7 @@ import { useLog } from '../state/logStore';
 export function AboutLog(): ReactNode {
   const name = useLog((log) => log.outline?.name);
   return (
-    <section className="lesson">
+    <section className="run-summary">
       <h2>Another trainer’s rollouts</h2>
       <p>
         The lab shows the groups in <b>{name}</b>. Each column gives the same rollouts their advantages by

@@ -29,6 +29,10 @@ function verdictOf(predicted: number | undefined, outcome: number): string {
   return predicted === outcome ? 'As you predicted' : 'Not as you predicted';
 }
 
+/** In large type it may come below the fold. */
+const bringIntoSight = (heading: HTMLElement | null): void =>
+  void heading?.parentElement!.scrollIntoView({ block: 'nearest' });
+
 /** The reader predicts, plays the run, and is told what it did. */
 export function Experiment({
   experiment,
@@ -67,7 +71,7 @@ export function Experiment({
       <div className="finding" role="status" data-testid="finding">
         {outcome !== undefined && (
           <>
-            <h4>{verdictOf(predicted, outcome)}</h4>
+            <h4 ref={bringIntoSight}>{verdictOf(predicted, outcome)}</h4>
             {experiment.finds(scene).map((words, index) => (
               <Paragraph key={index}>{words}</Paragraph>
             ))}

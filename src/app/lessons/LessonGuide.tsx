@@ -64,7 +64,7 @@ export function LessonGuide(): ReactNode {
           <X size={14} />
         </button>
       </div>
-      <nav className="parts" aria-label="Parts">
+      <nav className="lesson-parts" aria-label="Parts">
         {parts.map(({ title }, part) => (
           <button
             key={part}

@@ -22,7 +22,7 @@ function useScene({ lesson }: LessonPlace): Scene | undefined {
   const selected = useView((view) => view.selected);
   const effects = useMeasured()?.effects;
   const seen = useLesson((state) => state.unbroken);
-  const unbroken = seen?.lesson === lesson && seen.seed === run.settings.seed ? seen.success : undefined;
+  const unbroken = seen?.lesson === lesson && seen.seed === run.settings.seed ? seen.end : undefined;
   return trace && { ...run, trace, group, ...selected, effects, unbroken };
 }
 

@@ -1,5 +1,6 @@
 /** Where the reader is in a lesson, and putting that part's run and selection on screen. */
 import { create } from 'zustand';
+import type { Evaluation } from '../../run/evaluation';
 import { hasEnded, overridesOf, settingsOf, type Part } from '../../run/lessons/lesson';
 import { LESSONS } from '../../run/lessons/lessons';
 import { recordingOf, type LessonName } from '../../run/lessons/names';
@@ -28,7 +29,7 @@ interface LessonState {
   /** The option chosen in each part. */
   predictions: Record<number, number>;
   /** Where held-out success ended in the lesson's unbroken run. */
-  unbroken?: { lesson: LessonName; seed: number; success: number };
+  unbroken?: { lesson: LessonName; seed: number; end: Evaluation };
   isOpening: boolean;
   failure?: string;
 }
@@ -86,7 +87,7 @@ useRun.subscribe((run, before) => {
   if (isRunOf(run, lesson, partAt(place).isBroken))
     useLesson.setState({ liveSeed: run.recording ? undefined : seed });
   if (isRunOf(run, lesson) && hasEnded(run))
-    useLesson.setState({ unbroken: { lesson, seed, success: run.evaluations.at(-1)!.success } });
+    useLesson.setState({ unbroken: { lesson, seed, end: run.evaluations.at(-1)! } });
 });
 
 async function openRunOf({ lesson }: LessonPlace, { isBroken = false }: Part): Promise<void> {

@@ -5,7 +5,7 @@ const term = (row: number): string => `.inspector .sum:not(.findings) tbody tr:n
 /** Where each thing that a lesson points at is found, and what it is called. */
 export const TARGETS: Record<Target, { selector: string; name: string }> = {
   curves: { selector: '.panel.curves', name: 'the curves' },
-  learnt: { selector: '.panel:is(.choices, .summaries, .lengths)', name: 'the panel beside the curves' },
+  learnt: { selector: '.panel:is(.choices, .summaries, .lengths)', name: 'what it learnt' },
   group: { selector: '.panel.group', name: 'the group' },
   board: { selector: '.panel:is(.board, .tree, .team, .craft)', name: 'the selected rollout' },
   inspector: { selector: '.panel.inspector', name: 'the inspector' },
@@ -22,6 +22,9 @@ export const TARGETS: Record<Target, { selector: string; name: string }> = {
   tokens: { selector: '.inspector .tokens', name: 'the token probabilities' },
 };
 
-export function reveal(target: Target): void {
-  document.querySelector(TARGETS[target].selector)?.scrollIntoView({ block: 'nearest' });
+/** False when it is not on the page. */
+export function reveal(target: Target): boolean {
+  const element = document.querySelector(TARGETS[target].selector);
+  element?.scrollIntoView({ block: 'nearest' });
+  return !!element;
 }

@@ -77,7 +77,7 @@ function Results(): ReactNode {
           <tbody>
             {plan.cases.map(({ architecture, mode }, row) => (
               <tr key={row}>
-                <td>
+                <td className="figure">
                   {architecture}, {mode === 'lora' ? 'LoRA' : 'all weights'}
                 </td>
                 {plan.backends.map(({ name }, column) => (

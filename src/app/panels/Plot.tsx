@@ -28,6 +28,8 @@ interface PlotProps {
 }
 
 const MARGIN = { top: 10, right: 10, bottom: 18, left: 36 };
+/** In pixels, of an axis's label. */
+const DIGIT_WIDTH = 6.5;
 
 function ChangeMarks({
   changes = [],
@@ -80,11 +82,16 @@ export function Plot({
   const [box, { width, height }] = useSize();
   const ticks = height > 200 ? 5 : 3;
   const isOverSteps = typeof across === 'number';
-  const x = (isOverSteps ? scaleLinear().domain([0, across]) : scaleLog().domain([across[0], across.at(-1)!]))
-    .range([MARGIN.left, width - MARGIN.right])
+  const y = scaleLinear([0, top || 1], [height - MARGIN.bottom, MARGIN.top]).nice(ticks);
+  const format = y.tickFormat(ticks, isShare ? '%' : top < 10_000 ? '~f' : '~s');
+  const up = y.ticks(ticks).map((tick) => ({ at: y(tick), text: format(tick) }));
+  const left = Math.max(MARGIN.left, ...up.map(({ text }) => DIGIT_WIDTH * (text.length + 1)));
+  const last = isOverSteps ? across : across.at(-1)!;
+  const right = width - Math.max(MARGIN.right, (DIGIT_WIDTH * String(last).length) / 2);
+  const x = (isOverSteps ? scaleLinear().domain([0, last]) : scaleLog().domain([across[0], last]))
+    .range([left, right])
     .clamp(true);
   const marked = isOverSteps ? x.ticks(Math.min(ticks + 1, across)) : across;
-  const y = scaleLinear([0, top || 1], [height - MARGIN.bottom, MARGIN.top]).nice(ticks);
   const stepAt = (event: MouseEvent): number =>
     Math.round(x.invert(event.clientX - event.currentTarget.getBoundingClientRect().left));
   const [keyed, setKeyed] = useState<number>();
@@ -95,7 +102,6 @@ export function Plot({
   }
 
   function takeKey(event: KeyboardEvent): void {
-    const last = x.domain()[1];
     const step = stepAfterKey(event.key, keyed ?? last, last);
     if (event.key === 'Enter') onPick?.(keyed ?? last);
     if (step === undefined || event.altKey || event.metaKey) return;
@@ -104,8 +110,6 @@ export function Plot({
     point(step);
   }
 
-  const format = y.tickFormat(ticks, isShare ? '%' : top < 10_000 ? '~f' : '~s');
-  const up = y.ticks(ticks).map((tick) => ({ at: y(tick), text: format(tick) }));
   return (
     <Frame
       box={box}
@@ -120,10 +124,10 @@ export function Plot({
       onClick={(event) => onPick?.(stepAt(event))}
     >
       {up.map(({ at }, index) => (
-        <line key={index} className="rule" x1={MARGIN.left} x2={width - MARGIN.right} y1={at} y2={at} />
+        <line key={index} className="rule" x1={left} x2={right} y1={at} y2={at} />
       ))}
       <Axes
-        left={MARGIN.left}
+        left={left}
         bottom={height}
         up={up}
         across={marked.map((tick) => ({ at: x(tick), text: tick }))}

@@ -5,6 +5,7 @@ import { isMulti2, stageAt } from '../../run/multi2/course';
 import { isOwn } from '../../run/own/problem';
 import { RECIPES } from '../../run/recipes';
 import { stepsOfStageOne } from '../../run/teacher';
+import { counted } from '../../trace/units';
 import { Spending } from '../combee/Spending';
 import { stageInWords } from '../craft/stages';
 import { capitalised, percent, shortName } from '../format';
@@ -28,7 +29,8 @@ function progressOf(run: RunState): string {
   if (last.teacher && run.steps.length <= stepsOfStageOne(run))
     return `Stage one: the teacher has gone from ${percent(first.teacher!.success)} to ${percent(last.teacher.success)}. The team waits at ${percent(last.success)}.`;
   if (last.step === 0) return `Untrained, it solved ${percent(first.success)} of held-out tasks.`;
-  const change = `Held-out success went from ${percent(first.success)} to ${percent(last.success)} in ${last.step} steps.`;
+  const [from, to] = [first, last].map(({ success }) => percent(success));
+  const change = `Held-out success ${from === to ? 'is still' : `went from ${from} to`} ${to} after ${counted(last.step, 'step')}.`;
   if (isFinished(run)) return `${change} Drag the timeline to look back, or raise Steps to go on.`;
   if (!isMulti2(run)) return change;
   const stage = stageAt(run.settings, run.steps.length + 1);
@@ -70,7 +72,7 @@ function castOf({ model, server, adapter, teacher, book, settings }: RunState): 
 }
 
 export function RunSummary(): ReactNode {
-  const { title, summary } = RECIPES[useRun((run) => run.recipe)];
+  const { title, paper, summary } = RECIPES[useRun((run) => run.recipe)];
   const own = useRun((run) => isOwn(run) && problemInWords(run));
   const variation = useRun(variationOf);
   const cast = useRun(castOf);
@@ -79,8 +81,11 @@ export function RunSummary(): ReactNode {
   const advice = useRun((run) => adviceFor(run.steps));
   if (useShowsLog()) return <AboutLog />;
   return (
-    <section className="lesson">
-      <h2>{title}</h2>
+    <section className="run-summary">
+      <h2>
+        {title}
+        {paper && <span className="note"> · {paper}</span>}
+      </h2>
       <p>{own || summary}</p>
       {own && (
         <button className="small" onClick={chooseBuiltInTasks}>

@@ -35,7 +35,11 @@ function useLessonsPanelInSight(): void {
   const [page, hasTrace] = [useView((view) => view.page), useView((view) => !!view.trace)];
   useEffect(() => {
     const look = place && partAt(place).look;
-    if (look) reveal(look);
+    if (!look || reveal(look)) return;
+    // Its page is still loading.
+    const observer = new MutationObserver(() => reveal(look) && observer.disconnect());
+    observer.observe(document.body, { childList: true, subtree: true });
+    return () => observer.disconnect();
   }, [place, page, hasTrace]);
 }
 

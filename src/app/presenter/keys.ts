@@ -1,5 +1,5 @@
 /** Presenter mode's keys. The list that the user sees is made from the same table. */
-import { leaveLesson, moveInLesson, useLesson } from '../lessons/lessonStore';
+import { leaveLesson, moveInLesson, partAt, useLesson } from '../lessons/lessonStore';
 import { pause, play } from '../state/controller';
 import { moveInTimeline } from '../state/following';
 import { isFinished, useRun } from '../state/runStore';
@@ -16,7 +16,11 @@ interface Shortcut {
 }
 
 function move(by: 1 | -1): void {
-  if (!useLesson.getState().place) return moveInTimeline(by);
+  const [{ place, isOpening }, run] = [useLesson.getState(), useRun.getState()];
+  if (!place) return moveInTimeline(by);
+  // A clicker has no key for Play.
+  const isUnplayed = !isOpening && run.status === 'paused' && !isFinished(run);
+  if (by > 0 && partAt(place).experiment && isUnplayed) return play();
   // The next part may point at any panel.
   usePresenter.setState({ solo: undefined });
   moveInLesson(by);

@@ -1,9 +1,8 @@
 import { NO_RECORD } from '../../worlds/atlas';
-import { percent } from '../../trace/units';
+import { counted, percent } from '../../trace/units';
 import {
   batchEnds,
   brokenInWords,
-  counted,
   groupInWords,
   moved,
   rowsRight,

@@ -1,8 +1,8 @@
 import { TOO_LONG } from '../../agents/playbook/scribe';
 import { sum } from '../../trace/statistics';
+import { counted } from '../../trace/units';
 import {
   brokenInWords,
-  counted,
   FINAL_SUCCESS,
   rowsRight,
   SUCCESS_TREND,

@@ -1,6 +1,6 @@
 /** Sentences and predictions that several lessons share. Each word of direction is chosen by the numbers beside it. */
 import { mean } from '../../trace/statistics';
-import { percent } from '../../trace/units';
+import { counted, percent } from '../../trace/units';
 import { groupAt, type LessonRun, type Prediction, type Scene } from './lesson';
 import { successesIn } from './spots';
 
@@ -24,8 +24,6 @@ export function moved(ends: Ends, format = percent, clear = CLEAR): string {
   return `${verb} from *${format(ends[0])}* to *${format(ends[1])}*`;
 }
 
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
 export const successOf = ({ evaluations }: LessonRun): Ends => [
   evaluations[0].success,
   evaluations.at(-1)!.success,
@@ -46,7 +44,9 @@ export const successInWords = (run: LessonRun): string =>
 /** For a broken run, which is set beside the unbroken one if the reader has seen that. */
 export const brokenInWords = (scene: Scene): string =>
   successInWords(scene) +
-  (scene.unbroken === undefined ? '' : ` The unbroken run ended at *${percent(scene.unbroken)}*.`);
+  (scene.unbroken
+    ? ` The unbroken run ended at *${percent(scene.unbroken.success)}*, at step ${scene.unbroken.step}.`
+    : '');
 
 export function groupInWords(scene: Scene): string {
   const group = groupAt(scene);

@@ -30,7 +30,7 @@ export interface Scene extends LessonRun, Spot {
   /** Of the shown group, by rollout and path, once it has been measured. */
   effects?: Record<string, Effect>[];
   /** Where the lesson's unbroken run ended on this seed, if the reader has seen that. */
-  unbroken?: number;
+  unbroken?: Pick<Evaluation, 'step' | 'success'>;
 }
 
 /** A panel, or a value in the inspector. */

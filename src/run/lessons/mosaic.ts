@@ -1,9 +1,8 @@
 import { agreementOf } from '../../credit/agreement';
-import { percent } from '../../trace/units';
+import { counted, percent } from '../../trace/units';
 import {
   batchEnds,
   brokenInWords,
-  counted,
   moved,
   SUCCESS_TREND,
   successInWords,
@@ -88,7 +87,7 @@ export const mosaic: Lesson = {
         options: ['The facts that are needed', 'Both alike', 'The gossip'],
         outcomeOf: (run) => TRENDS.indexOf(trendOf(preferenceOf(run))),
         finds: (scene) => [
-          `The share of needed facts that were kept ${moved(neededOf(scene))}. For gossip it ${moved(gossipOf(scene))}.`,
+          `Between the first three steps and the last three, the share of needed facts that were kept ${moved(neededOf(scene))}. For gossip it ${moved(gossipOf(scene))}.`,
           successInWords(scene),
         ],
       },
@@ -118,7 +117,7 @@ export const mosaic: Lesson = {
           `${brokenInWords(scene)} At the end its summaries kept *${percent(neededOf(scene)[1])}* of the needed facts.`,
           trendOf(successOf(scene)) === 'rises'
             ? 'It learnt something all the same. The gain term reads the right answer, and the shuffle does not touch it.'
-            : 'The gain term could not carry it alone. It is a small correction to the outcome, which is now noise.',
+            : 'In that time the gain term did not carry it alone. It is a small correction to the outcome, which is now noise.',
         ],
       },
     },

@@ -1,8 +1,8 @@
 import { SYSTEM_1, SYSTEM_2 } from '../../agents/hierarchy/episode';
+import { counted } from '../../trace/units';
 import { stageEnds } from '../multi2/course';
 import {
   brokenInWords,
-  counted,
   moved,
   trendOf,
   trendPrediction,

@@ -1,9 +1,9 @@
 import { SEARCHER } from '../../agents/team/searcher';
 import { mean } from '../../trace/statistics';
+import { counted } from '../../trace/units';
 import {
   batchEnds,
   brokenInWords,
-  counted,
   FINAL_SUCCESS,
   moved,
   successInWords,
