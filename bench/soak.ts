@@ -16,6 +16,8 @@ const STEPS_A_LEG = 100;
 const STEPS_A_SWITCH = 2;
 /** Steps are timed over this many legs at each end of the long run, since one leg is noisy. */
 const TIMED_LEGS = 3;
+/** Weighing the tab can take a minute. */
+const LEGS_A_WEIGHING = 5;
 const TOLERANCE = 0.1;
 const LEG_PATIENCE_MS = 30 * 60_000;
 
@@ -33,9 +35,14 @@ interface Leg {
   keptSteps: number;
   msAStep: number;
   cpuMsAStep: number;
-  megabytes: number;
-  nodes: number;
-  listeners: number;
+}
+
+interface Findings {
+  /** The legs of the run before the switches, and of the long one after them. */
+  before: Leg[];
+  after: Leg[];
+  /** When the history was first full, and at the end. */
+  megabytes: [number, number];
 }
 
 const site = await serveSite();
@@ -66,7 +73,7 @@ async function playTo(app: AppPage, step: number): Promise<void> {
     throw new Error(`The run ended at step ${await app.step()} of ${step}: ${app.errors.join('\n')}`);
 }
 
-async function soak(app: AppPage, gauges: Gauges): Promise<Record<'before' | 'after', Leg[]>> {
+async function soak(app: AppPage, gauges: Gauges): Promise<Findings> {
   async function timed(label: string, count: number, work: () => Promise<void>): Promise<Leg> {
     const [started, cpuBefore] = [performance.now(), await gauges.cpuMs()];
     await work();
@@ -74,7 +81,7 @@ async function soak(app: AppPage, gauges: Gauges): Promise<Record<'before' | 'af
     const cpuMsAStep = ((await gauges.cpuMs()) - cpuBefore) / count;
     const keptSteps = await gauges.keptSteps();
     const isFull = keptSteps <= (await app.step());
-    const leg = { label, isFull, keptSteps, msAStep, cpuMsAStep, ...(await gauges.memory()) };
+    const leg = { label, isFull, keptSteps, msAStep, cpuMsAStep };
     console.log(lineOf(leg));
     return leg;
   }
@@ -83,9 +90,16 @@ async function soak(app: AppPage, gauges: Gauges): Promise<Record<'before' | 'af
     return timed(`${run} run, to step ${to}`, STEPS_A_LEG, () => playTo(app, to));
   }
 
+  async function weigh(): Promise<number> {
+    const { megabytes, nodes, listeners } = await gauges.memory();
+    console.log(`  ${megabytes.toFixed(1)} MB, ${nodes} DOM nodes, ${listeners} listeners`);
+    return megabytes;
+  }
+
   const before: Leg[] = [];
   await choose(app, LONG_RECIPE);
   while (!before.at(-1)?.isFull) before.push(await nextLeg('First'));
+  const whenFull = await weigh();
 
   const recipes = Object.keys(RECIPES);
   for (let first = 0; first < switches; first += recipes.length) {
@@ -97,22 +111,24 @@ async function soak(app: AppPage, gauges: Gauges): Promise<Record<'before' | 'af
 
   const after: Leg[] = [];
   await choose(app, LONG_RECIPE);
-  while ((await app.step()) < steps || !after.at(-1)?.isFull) after.push(await nextLeg('Long'));
-  return { before, after };
+  while ((await app.step()) < steps || !after.at(-1)?.isFull) {
+    if (after.length % LEGS_A_WEIGHING === 0) await weigh();
+    after.push(await nextLeg('Long'));
+  }
+  return { before, after, megabytes: [whenFull, await weigh()] };
 }
 
-function lineOf({ label, keptSteps, msAStep, cpuMsAStep, megabytes, nodes, listeners }: Leg): string {
+function lineOf({ label, keptSteps, msAStep, cpuMsAStep }: Leg): string {
   const pace = `${msAStep.toFixed(0)} ms a step (${cpuMsAStep.toFixed(0)} of CPU)`;
-  const held = `${megabytes.toFixed(1)} MB, ${keptSteps} kept steps, ${nodes} DOM nodes, ${listeners} listeners`;
-  return `${label.padEnd(24)}${pace}, ${held}`;
+  return `${label.padEnd(24)}${pace}, ${keptSteps} kept steps`;
 }
 
-function report({ before, after }: Awaited<ReturnType<typeof soak>>, errors: string[]): void {
+function report({ before, after, megabytes }: Findings, errors: string[]): void {
   const pace = (legs: Leg[]): number => mean(legs.map(({ msAStep }) => msAStep));
   // Steps get cheaper as the policy learns, so the start of a run would be too easy a mark for its end.
   const full = after.filter(({ isFull }) => isFull);
   const pairs: [string, number, number][] = [
-    ['MB, from the first full history to the end', before.at(-1)!.megabytes, after.at(-1)!.megabytes],
+    ['MB, from the first full history to the end', ...megabytes],
     [
       'ms a step, the same steps before and after the switches',
       pace(before),

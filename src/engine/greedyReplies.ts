@@ -2,9 +2,9 @@
 import { LRUCache } from 'lru-cache';
 import type { Completion, Guide, SampleRequest, Sampling } from './sampler';
 
-/** Roughly in bytes. */
-const MOST_REMEMBERED = 16 * 2 ** 20;
-const BYTES_A_REPLY = 256;
+/** In bytes of V8's heap, as measured. It holds about twice the replies of a default run. */
+const MOST_REMEMBERED = 8 * 2 ** 20;
+const BYTES_A_REPLY = 600;
 const BYTES_A_TOKEN = 32;
 
 /** The replies of one set of weights, which must not change while this is in use. */
