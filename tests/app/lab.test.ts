@@ -102,6 +102,7 @@ test('the sliders recolour Mosaic at once, to broadcast at 0, and the inspector 
   const app = await openRecipe('mosaic-compact');
   const { page } = app;
   await app.button('Credit lab').click();
+  await app.button('Measure').waitFor();
   const [broadcast, mosaic] = [await advantagesIn(app, 'broadcast'), await advantagesIn(app, 'mosaic')];
   expect(mosaic).not.toEqual(broadcast);
   const sliders = await page.getByRole('group', { name: 'Mosaic’s weights' }).getByRole('slider').all();

@@ -136,7 +136,7 @@ test('a folder and a PEFT adapter load from disk, thinking shows, and a small bu
   expect(await app.reading('KL to the base')).toBeGreaterThan(0);
 
   await app.set({ Thinking: true, 'Tokens a thought': 3000, 'Memory budget, GB': 0.01 });
-  await alertIn(app, /needs at least.*It would fit with train\.memoryGB=/);
+  await alertIn(app, /needs at least.*It would fit with “Memory budget, GB” at \d/);
   await app.set({ 'Tokens a thought': 8 });
   await untilPlanned(app);
   expect((await app.page.locator('.exchange .thought').textContent())!.length).toBeGreaterThan(0);

@@ -72,6 +72,8 @@ test('both stages show their own agent, survive a reload, and can be measured an
 
   await page.reload();
   await app.untilStep(3);
+  await app.button('Training').click();
+  await page.getByLabel('Timeline').press('End');
   await page.getByRole('button', { name: /^Rollout 1, 1\/searcher 1,/ }).click();
   await page.getByLabel('Teacher’s top choices').locator('.likely').first().waitFor();
   await app.button('What if…').click();

@@ -20,7 +20,11 @@ const WRITE_MS = 400;
 
 /** The tab's latest address, by which a reload is told from a link. `isShown` is false until the page gets there. */
 const ADDRESS = 'address';
-const addressSchema = z.object({ fragment: z.string(), isShown: z.boolean() });
+const addressSchema = z.object({
+  fragment: z.string(),
+  isShown: z.boolean(),
+  wasFollowing: z.boolean().optional(),
+});
 
 const fragmentIn = (address: string): string => new URL(address).hash.slice(1);
 
@@ -33,7 +37,7 @@ function keepAddressCurrent(): void {
     if (!useRun.getState().traces.length) return;
     const fragment = fragmentOf(currentLink());
     if (fragment !== fragmentIn(location.href)) history.replaceState(null, '', `#${fragment}`);
-    remember(ADDRESS, { fragment, isShown: true });
+    remember(ADDRESS, { fragment, isShown: true, wasFollowing: useView.getState().following });
   }
   const schedule = (): void => void (timer ??= window.setTimeout(write, WRITE_MS));
   watchLink(schedule);
@@ -55,7 +59,8 @@ async function openFirstAddress(fragment: string): Promise<void> {
   const last = recall(ADDRESS, addressSchema);
   const isReload = last?.fragment === fragment;
   const hasOwnRun = !link.recording && (savedRunOfTab() || useServer.getState().choice);
-  if (isReload && last.isShown && hasOwnRun) return returnTo(link);
+  if (isReload && last.isShown && hasOwnRun)
+    return returnTo(last.wasFollowing ? { ...link, selection: undefined } : link);
   remember(ADDRESS, { fragment, isShown: false });
   // The server that an earlier page of this tab used must not be called on a link's account.
   if (!isReload) setServer(undefined);
