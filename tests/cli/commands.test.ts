@@ -98,9 +98,11 @@ test('--out replaces nothing but a run file', async () => {
   expect(readFileSync(notes, 'utf8')).toBe('my notes');
 });
 
-test('a numeric answer that JSON would round is refused', async () => {
+test('a numeric answer that JSON would round keeps every digit', async () => {
   const tasks = fileWith('q.jsonl', '{"question": "Big?", "answer": 12345678901234567890}');
-  expectRefusal(await tessera(['train', 'grpo', '--tasks', tasks]), 'q.jsonl, line 1: answer', 'number');
+  expect(jsonLines(await tessera(['tasks', tasks, '--json']))).toEqual([
+    { question: 'Big?', answers: ['12345678901234567890'] },
+  ]);
 });
 
 test('the released run file of format 1 opens whole, and goes on', async () => {

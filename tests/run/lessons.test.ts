@@ -79,7 +79,7 @@ test('a fresh run gives what was recorded', async () => {
 test.each([
   ['grpo', /both tries were wrong/, /enough lucky tries/],
   ['agentflow', /damages both/, /It survived/],
-  ['mosaic', /could not carry it alone/, /learnt something all the same/],
+  ['mosaic', /did not carry it alone/, /learnt something all the same/],
   ['combee', /did not fit/, /every call fitted/],
 ] as const)('the broken %s run is told otherwise when it does not break', async (name, broke, survived) => {
   const part = partsAbout(LESSONS[name], true)[0];
