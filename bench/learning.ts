@@ -45,7 +45,7 @@ async function timeMeasuring(app: AppPage): Promise<number> {
 
 async function learn(browser: Browser, address: string, seed: number, shuffled: boolean): Promise<Result> {
   const app = await AppPage.open(browser, address);
-  await app.page.getByLabel('Recipe').selectOption(options.recipe);
+  await app.chooseRecipe(options.recipe);
   await app.set({ Seed: seed, ...(shuffled && { 'Shuffle rewards': true }) });
   await app.chooseBackend(options.backend === 'webgpu' ? 'WebGPU' : 'Wasm');
   app.page.setDefaultTimeout(0);

@@ -61,7 +61,7 @@ try {
 }
 
 async function choose(app: AppPage, recipe: string): Promise<void> {
-  await app.page.getByLabel('Recipe', { exact: true }).selectOption(recipe);
+  await app.chooseRecipe(recipe);
   await app.untilReady();
 }
 

@@ -32,6 +32,11 @@ export class AppPage {
     return this.page.getByRole('button', { name: new RegExp(`^${escaped}(: .+)?$`) });
   }
 
+  async chooseRecipe(name: string): Promise<void> {
+    // Multi2's recipe tree has a label that begins alike.
+    await this.page.getByLabel('Recipe', { exact: true }).selectOption(name);
+  }
+
   /** Until a fresh run has been measured. */
   async untilReady(): Promise<void> {
     await this.page.getByText('Press Play').waitFor();

@@ -18,7 +18,7 @@ try {
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/screenshot.png' });
 
-  await app.page.getByLabel('Recipe').selectOption('mosaic-fork');
+  await app.chooseRecipe('mosaic-fork');
   await app.untilReady();
   await app.button('Play').click();
   await app.untilPaused();
@@ -42,7 +42,7 @@ try {
   await app.page.screenshot({ path: 'docs/rollouts.png' });
 
   await app.button('Training').click();
-  await app.page.getByLabel('Recipe').selectOption('team-opd');
+  await app.chooseRecipe('team-opd');
   await app.untilReady();
   await app.button('Play').click();
   await app.untilPaused();
@@ -52,7 +52,7 @@ try {
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/team.png' });
 
-  await app.page.getByLabel('Recipe').selectOption('multi2-craft');
+  await app.chooseRecipe('multi2-craft');
   await app.untilReady();
   app.page.setDefaultTimeout(0);
   await app.button('Play').click();
@@ -61,7 +61,7 @@ try {
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/multi2.png' });
 
-  await app.page.getByLabel('Recipe').selectOption('combee-gepa');
+  await app.chooseRecipe('combee-gepa');
   await app.untilReady();
   await app.button('Play').click();
   await app.untilPaused();
@@ -73,7 +73,7 @@ try {
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/combee.png' });
 
-  await app.page.getByLabel('Recipe').selectOption('flow-grpo');
+  await app.chooseRecipe('flow-grpo');
   await app.untilReady();
   await app.button('Your tasks').click();
   await app.openTasks('examples/handbook/questions.csv');

@@ -11,7 +11,7 @@ const { open } = usePage();
 
 async function openRecipe(recipe: string, settings: Record<string, string | number | boolean>) {
   const app = await open();
-  await app.page.getByLabel('Recipe', { exact: true }).selectOption(recipe);
+  await app.chooseRecipe(recipe);
   await app.set(settings);
   await app.untilReady();
   const region = (name: string) => app.page.getByRole('region', { name, exact: true });

@@ -10,7 +10,7 @@ const { open } = usePage();
 
 async function openRecipe(recipe: string, fields = {}) {
   const app = await open();
-  await app.page.getByLabel('Recipe').selectOption(recipe);
+  await app.chooseRecipe(recipe);
   await app.set({ 'Held-out tasks': 16, ...fields });
   await app.untilReady();
   return app;

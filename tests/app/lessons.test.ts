@@ -73,7 +73,7 @@ test('a recording scrubs and rewinds with no training, refuses what needs a mode
 
 test('a lesson says nothing of another run', async () => {
   const app = await opened('GRPO');
-  await app.page.getByLabel('Recipe').selectOption('tool-choice');
+  await app.chooseRecipe('tool-choice');
   await app.button('Open this part’s run').waitFor();
   expect(await app.page.getByTestId('words').count()).toBe(0);
   await app.button('Open this part’s run').click();

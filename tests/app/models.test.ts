@@ -124,7 +124,7 @@ test('a model that claims absurd sizes is refused with only its config fetched',
 
 test('a folder and a PEFT adapter load from disk, thinking shows, and a small budget says what would fit', async () => {
   const app = await open();
-  await app.page.getByLabel('Recipe').selectOption('tool-choice');
+  await app.chooseRecipe('tool-choice');
   await app.button('Model').click();
   await app.page.getByLabel('Model from a folder…').setInputFiles(chatModel());
   await untilPlanned(app);

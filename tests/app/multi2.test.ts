@@ -12,7 +12,7 @@ const { open } = usePage();
 
 async function openCrafting() {
   const app = await open();
-  await app.page.getByLabel('Recipe', { exact: true }).selectOption('multi2-craft');
+  await app.chooseRecipe('multi2-craft');
   await app.set({ 'Held-out tasks': 12, 'Episodes of data': 30, 'Rows an update': 16, 'Tasks a step': 2 });
   await app.set({ 'Supervised steps': 2, 'Warm-up steps': 3, 'Offline steps': 3, Steps: 10 });
   await app.untilReady();

@@ -184,7 +184,7 @@ test('a reward is tried before training, and one that fails or never ends is uns
 test('a model on a server plays the user’s tasks with nothing downloaded, and its markup shows as text', async () => {
   const { address } = await standInChat(() => MARKUP);
   const app = await open();
-  await app.page.getByLabel('Recipe').selectOption('combee-ace');
+  await app.chooseRecipe('combee-ace');
   await app.button('Model').click();
   await app.button('On a server').click();
   await app.page.getByLabel('Address', { exact: true }).fill(address);
@@ -209,7 +209,7 @@ test('a model on a server plays the user’s tasks with nothing downloaded, and 
   expect(await app.page.locator('.failures td').allInnerTexts()).toEqual(['8 × wrong answer', MARKUP]);
   expect(await markupCount(app)).toBe(0);
 
-  await app.page.getByLabel('Recipe').selectOption('combee-gepa');
+  await app.chooseRecipe('combee-gepa');
   await app.page.getByText('Your 6 tasks, scored by exact match').waitFor();
   await app.button('Back to the built-in tasks').click();
   await app.page.getByRole('region', { name: 'Choices' }).waitFor();

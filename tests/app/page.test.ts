@@ -185,7 +185,7 @@ test('the theme button changes the colours of the built page', async () => {
 
 test('the grpo lesson learns', async () => {
   const app = await open();
-  await app.page.getByLabel('Recipe').selectOption('grpo');
+  await app.chooseRecipe('grpo');
   await app.untilReady();
   expect(await app.reading('Held-out success')).toBeLessThan(0.4);
   await playToTheEnd(app);

@@ -51,7 +51,7 @@ test('a run that is reloaded, paused and mid-step, ends with the very weights of
 test('a run whose GPU device is destroyed mid-step goes on to the very same weights, and a second loss offers Wasm', async () => {
   async function onWebGpu() {
     const app = await open();
-    await app.page.getByLabel('Recipe').selectOption('grpo');
+    await app.chooseRecipe('grpo');
     await app.set({ ...SMALL, Steps: 3 });
     await app.chooseBackend('WebGPU');
     return app;

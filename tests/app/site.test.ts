@@ -102,7 +102,7 @@ test('the rest is kept in the background, through a break in the line, and other
   expect(paths).toContain('models/pocket-fork/model.safetensors');
   expect(lacking).toEqual([]);
 
-  await app.page.getByLabel('Recipe', { exact: true }).selectOption('mosaic-fork');
+  await app.chooseRecipe('mosaic-fork');
   await trainsOneStep(app);
   expect(faultsIn(app)).toEqual([]);
 });

@@ -9,7 +9,7 @@ const { open } = usePage();
 
 async function openTeam(settings: Record<string, string | number>) {
   const app = await open();
-  await app.page.getByLabel('Recipe').selectOption('team-opd');
+  await app.chooseRecipe('team-opd');
   await app.set({ 'Held-out tasks': 12, 'Tasks a step': 3, ...settings });
   await app.untilReady();
   return app;

@@ -11,10 +11,10 @@ test('a real pretrained model downloads into the page and completes flow-grpo st
   const app = await open(undefined, await profile());
   app.page.setDefaultTimeout(0);
   // The first trial is of the recipe on screen, and this one's is the quickest.
-  await app.page.getByLabel('Recipe').selectOption('tool-choice');
+  await app.chooseRecipe('tool-choice');
   await app.getModel('test/model', address);
   await app.page.getByText('The plan is below').waitFor();
-  await app.page.getByLabel('Recipe').selectOption('flow-grpo');
+  await app.chooseRecipe('flow-grpo');
   await app.set({ Steps: 2, 'Tasks a step': 2, 'Turn limit': 2, 'Held-out tasks': 1 });
   await app.page.getByText('The plan is below').waitFor();
   console.log(await app.page.getByTestId('timing').textContent());

@@ -12,7 +12,7 @@ type Tour = (app: AppPage, look: Look) => Promise<void>;
 const BRIEF = { Steps: 2, 'Held-out tasks': 8 };
 
 async function train(app: AppPage, recipe: RecipeName, settings: Record<string, string | number | boolean>) {
-  await app.page.getByLabel('Recipe', { exact: true }).selectOption(recipe);
+  await app.chooseRecipe(recipe);
   await app.set({ ...BRIEF, ...settings });
   await app.page.getByText('More settings').click();
   await app.untilReady();
