@@ -23,7 +23,8 @@ export async function tryOut(target: string, options: RunOptions & { count?: str
   if (options.json) return console.log(JSON.stringify({ event: 'dry-run', ...found }));
   const { tasks, rollouts, success, reward, signal, failures, advice } = found;
   console.log(
-    `${counted(rollouts, 'rollout')} of ${counted(tasks, 'task')}: success ${percent(success)}, mean reward ${reward.toFixed(2)}, and signal in ${percent(signal)} of groups.`,
+    `${counted(rollouts, 'rollout')} of ${counted(tasks, 'task')}: success ${percent(success)}, ` +
+      `mean reward ${reward.toFixed(2)}, and signal in ${percent(signal)} of groups.`,
   );
   for (const { kind, count, example } of failures)
     console.log(

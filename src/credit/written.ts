@@ -32,7 +32,8 @@ export function writtenEstimator(name: string, estimate: (rollouts: SeenRollout[
       const row: unknown[] = Array.isArray(given[at]) ? [...given[at]] : sessions.map(() => given[at]);
       if (row.length !== sessions.length || !row.every(Number.isFinite))
         throw new Refusal(
-          `the estimator ${name} gave ${described(given[at]).slice(0, 60)} for rollout ${at + 1}. It must give a finite number, or one for each of its ${sessions.length} sessions.`,
+          `the estimator ${name} gave ${described(given[at]).slice(0, 60)} for rollout ${at + 1}. ` +
+            `It must give a finite number, or one for each of its ${sessions.length} sessions.`,
         );
       return row.map((value) =>
         creditOf([{ label: name, working: 'your function', value: value as number }]),

@@ -142,7 +142,9 @@ export async function planRun(model: Model, spec: RunSpec, spares = 0, teacher?:
     }
   }
   throw new Refusal(
-    `this run needs at least ${sizeInWords(plan.bytes)}, of which ${teacher ? 'the model and its teacher are' : 'the model is'} ${sizeInWords(plan.parts.weights)}, ` +
+    `this run needs at least ${sizeInWords(plan.bytes)}, ` +
+      `of which ${teacher ? 'the model and its teacher are' : 'the model is'} ` +
+      `${sizeInWords(plan.parts.weights)}, ` +
       `and the memory budget is ${budgetGB} GB. It would fit with ${fitting.join(', or ')}.`,
   );
 }

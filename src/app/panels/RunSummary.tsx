@@ -27,7 +27,10 @@ function progressOf(run: RunState): string {
   if (run.steps.length === 0)
     return `${run.combee?.notebook.lines.length ? 'With your playbook' : 'Untrained'}, it solves ${percent(first.success)} of held-out tasks. Press Play.`;
   if (last.teacher && run.steps.length <= stepsOfStageOne(run))
-    return `Stage one: the teacher has gone from ${percent(first.teacher!.success)} to ${percent(last.teacher.success)}. The team waits at ${percent(last.success)}.`;
+    return (
+      `Stage one: the teacher has gone from ${percent(first.teacher!.success)} to ` +
+      `${percent(last.teacher.success)}. The team waits at ${percent(last.success)}.`
+    );
   if (last.step === 0) return `Untrained, it solved ${percent(first.success)} of held-out tasks.`;
   const [from, to] = [first, last].map(({ success }) => percent(success));
   const change = `Held-out success ${from === to ? 'is still' : `went from ${from} to`} ${to} after ${counted(last.step, 'step')}.`;

@@ -37,7 +37,8 @@ function formatOf({ path, columns, rows }: Table): Format {
   const format = formatWith(columns);
   if (!format)
     throw new Refusal(
-      `${path}: its columns are ${some(columns)}. Rollouts need verl's input, output and score, or TRL's prompt, completion and advantage, or messages and reward.`,
+      `${path}: its columns are ${some(columns)}. Rollouts need verl's input, output and score, ` +
+        "or TRL's prompt, completion and advantage, or messages and reward.",
     );
   return format;
 }

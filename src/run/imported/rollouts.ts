@@ -50,7 +50,10 @@ export function logInWords({ format, groups }: Log): string {
   const rollouts = groups.flatMap((group) => group.rollouts);
   const unscored = rollouts.filter(({ reward }) => reward === null).length;
   const signal = groups.filter(hasSignal).length.toLocaleString('en');
-  return `${format}: ${counted(rollouts.length, 'rollout')} in ${counted(groups.length, 'group')}, ${signal} with signal${unscored ? `, and ${counted(unscored, 'rollout')} unscored` : ''}.`;
+  return (
+    `${format}: ${counted(rollouts.length, 'rollout')} in ${counted(groups.length, 'group')}, ` +
+    `${signal} with signal${unscored ? `, and ${counted(unscored, 'rollout')} unscored` : ''}.`
+  );
 }
 
 export const hasSignal = ({ rollouts }: LoggedGroup): boolean =>

@@ -150,6 +150,8 @@ export function rewardRuleOf(tables: Table[]): RewardRule {
   const formula = terms.map(([name, weight]) => (weight === 1 ? name : `${shown(weight)} × ${name}`));
   return {
     weights: new Map(terms),
-    note: `The reward is taken as ${formula.join(' + ')}. TRL does not log its reward_weights, so these are found from the logged advantages, up to a common factor.`,
+    note:
+      `The reward is taken as ${formula.join(' + ')}. TRL does not log its reward_weights, ` +
+      'so these are found from the logged advantages, up to a common factor.',
   };
 }

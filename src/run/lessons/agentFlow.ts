@@ -54,7 +54,9 @@ export const agentFlow: Lesson = {
       look: 'board',
       spotIn: ({ traces }) => mixedSpot(traces.slice(0, 1)),
       says: (scene) => [
-        'The agent answers by asking three sources. The *planner* picks a source, the *executor* writes the call, the *verifier* says whether to stop, and the *generator* answers. Each turn adds a row to their memory.',
+        'The agent answers by asking three sources. The *planner* picks a source, ' +
+          'the *executor* writes the call, the *verifier* says whether to stop, ' +
+          'and the *generator* answers. Each turn adds a row to their memory.',
         `The selected {rollout} took ${counted(groupAt(scene).rollouts[scene.rollout].memory.length, 'turn')}.`,
         `Each source knows only some relations, and no prompt says which. ${untrainedInWords(scene)}`,
       ],
@@ -69,7 +71,9 @@ export const agentFlow: Lesson = {
           mixOf(groupAt(spot)),
         ]),
       says: (scene) => [
-        `Only the planner trains, and the only {reward} comes at the end. Flow-GRPO gives the rollout’s {advantage} to each of its planner’s {session|sessions}, so a row has one colour. ${groupInWords(scene)}`,
+        'Only the planner trains, and the only {reward} comes at the end. ' +
+          'Flow-GRPO gives the rollout’s {advantage} to each of its planner’s {session|sessions}, ' +
+          `so a row has one colour. ${groupInWords(scene)}`,
         turnInWords(scene),
       ],
       formula: (scene) => zScore(scene, 'A_{i,t}'),

@@ -19,7 +19,10 @@ function roundInWords({ trace: { metrics } }: Scene): string {
   const { lessons, lost, added } = metrics.combee!;
   if (metrics.step === 0) return 'Step 0 is only a preview. Drag the timeline to a later step.';
   if (lessons === 0) return `At step ${metrics.step} no reflection had anything new to say.`;
-  return `At step ${metrics.step}, *${counted(lessons, 'reflection')}* had something new to say, and *${lost || 'none'}* went missing on the way. The playbook gained *${counted(added, 'line')}*.`;
+  return (
+    `At step ${metrics.step}, *${counted(lessons, 'reflection')}* had something new to say, ` +
+    `and *${lost || 'none'}* went missing on the way. The playbook gained *${counted(added, 'line')}*.`
+  );
 }
 
 export const combee: Lesson = {
@@ -42,14 +45,16 @@ export const combee: Lesson = {
       spotIn: ({ traces }) => spotOf(traces[0]),
       says: (scene) => [
         `This is AgentFlow’s task again: three sources, each of which knows some relations. ${untrainedInWords(scene)}`,
-        `Now no weight may change. ${scene.settings['combee.batch']} agents try tasks side by side, and the model writes a {reflection} on each {rollout}. Select one to read what it saw.`,
+        `Now no weight may change. ${scene.settings['combee.batch']} agents try tasks side by side, ` +
+          'and the model writes a {reflection} on each {rollout}. Select one to read what it saw.',
       ],
     },
     {
       title: 'Let it write',
       look: 'playbook',
       says: ({ settings }) => [
-        `The model merges the reflections into a {playbook}, which the next agents read. It starts empty, and has ${settings.steps} steps. No code knows which tips are true.`,
+        'The model merges the reflections into a {playbook}, which the next agents read. ' +
+          `It starts empty, and has ${settings.steps} steps. No code knows which tips are true.`,
       ],
       experiment: {
         ...FINAL_SUCCESS,
@@ -62,7 +67,9 @@ export const combee: Lesson = {
       look: 'flow',
       spotIn: ({ traces }) => spotOf(traces[1]),
       says: (scene) => [
-        `One call that reads every reflection may overlook some. Combee deals ${scene.settings['combee.copies']} copies of each into small groups, drafts an update from each group, and merges the drafts.`,
+        'One call that reads every reflection may overlook some. ' +
+          `Combee deals ${scene.settings['combee.copies']} copies of each into small groups, ` +
+          'drafts an update from each group, and merges the drafts.',
         roundInWords(scene),
       ],
       formula: shuffleGroups,
@@ -73,7 +80,9 @@ export const combee: Lesson = {
       look: 'learnt',
       spotIn: ({ traces }) => spotOf(traces.at(-1)!),
       says: (scene) => [
-        `With its playbook, the agent’s favourite source is the right one for *${rowsRight(scene)[1]} of ${scene.grid!.rows.length}* relations. Check the lines against the truth in this table.`,
+        'With its playbook, the agent’s favourite source is the right one for ' +
+          `*${rowsRight(scene)[1]} of ${scene.grid!.rows.length}* relations. ` +
+          'Check the lines against the truth in this table.',
         'AgentFlow puts the same secret into weights, where nobody can read or edit it. Select a line to see the rollouts that it came from.',
       ],
     },
@@ -82,7 +91,9 @@ export const combee: Lesson = {
       isBroken: true,
       look: 'flow',
       says: ({ settings }) => [
-        `This run starts again with *${settings['combee.batch']}* agents, and no shuffle: one call gets all their reflections. Its {context} is cut to *${settings['combee.context']}* {token|tokens}.`,
+        `This run starts again with *${settings['combee.batch']}* agents, and no shuffle: ` +
+          'one call gets all their reflections. ' +
+          `Its {context} is cut to *${settings['combee.context']}* {token|tokens}.`,
       ],
       experiment: {
         ...SUCCESS_TREND,
@@ -91,7 +102,9 @@ export const combee: Lesson = {
           return [
             `${brokenInWords(scene)} The playbook has *${counted(linesOf(scene), 'line')}*.`,
             skipped > 0
-              ? `*${counted(skipped, 'call')}* did not fit the context. That is a cruder fault than the paper’s, in which a model reads it all and keeps too little. Small groups are the cure for both.`
+              ? `*${counted(skipped, 'call')}* did not fit the context. ` +
+                'That is a cruder fault than the paper’s, ' +
+                'in which a model reads it all and keeps too little. Small groups are the cure for both.'
               : 'On this seed every call fitted. A larger batch, or longer reflections, would not.',
           ];
         },

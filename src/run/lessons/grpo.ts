@@ -58,7 +58,9 @@ export const grpo: Lesson = {
       look: 'inspector',
       spotIn: ({ traces }) => mixedSpot(traces.slice(0, 1)),
       says: (scene) => [
-        'A reward alone says little, since some questions are easy. GRPO compares each rollout with the others of its group, and that is its {advantage}. Blue is above the group’s mean, and orange below.',
+        'A reward alone says little, since some questions are easy. ' +
+          'GRPO compares each rollout with the others of its group, and that is its {advantage}. ' +
+          'Blue is above the group’s mean, and orange below.',
         groupAt(scene).hasSignal
           ? 'Select another tile, and the formula follows.'
           : 'In this group every reward is the same, so every advantage is 0. Choose another under Groups.',
@@ -69,7 +71,8 @@ export const grpo: Lesson = {
       title: 'Train it',
       look: 'curves',
       says: () => [
-        'Each step samples fresh groups, and makes blue replies more likely and orange ones less. A group teaches only if its rewards differ, and is then said to have {signal}.',
+        'Each step samples fresh groups, and makes blue replies more likely and orange ones less. ' +
+          'A group teaches only if its rewards differ, and is then said to have {signal}.',
       ],
       experiment: {
         ...trendPrediction('By the end, what will the share of groups with signal do?', signalOf),
@@ -99,7 +102,9 @@ export const grpo: Lesson = {
       isBroken: true,
       look: 'group',
       says: ({ settings }) => [
-        `This run starts again at a {temperature} of *${settings['rollout.temperature']}*, which makes its replies close to random, and with only *${settings['rollout.groupSize']}* tries in a {group}.`,
+        `This run starts again at a {temperature} of *${settings['rollout.temperature']}*, ` +
+          'which makes its replies close to random, ' +
+          `and with only *${settings['rollout.groupSize']}* tries in a {group}.`,
       ],
       experiment: {
         question: 'What share of its groups will have signal, over the whole run?',

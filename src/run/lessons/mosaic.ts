@@ -64,7 +64,9 @@ export const mosaic: Lesson = {
       look: 'board',
       spotIn: ({ traces }) => summaryIn(traces.slice(0, 1)),
       says: (scene) => [
-        `Each look-up comes with gossip, and the {context} holds only ${scene.settings['rollout.contextTokens']} {token|tokens}. When it is full the agent writes a summary and goes on from that alone. This is {compaction}.`,
+        'Each look-up comes with gossip, ' +
+          `and the {context} holds only ${scene.settings['rollout.contextTokens']} {token|tokens}. ` +
+          'When it is full the agent writes a summary and goes on from that alone. This is {compaction}.',
         `So one {rollout} is several {session|sessions}, and a fact that a summary drops is gone. ${untrainedInWords(scene)}`,
       ],
     },
@@ -73,7 +75,9 @@ export const mosaic: Lesson = {
       look: 'inspector',
       spotIn: ({ traces }) => summaryIn(traces.slice(0, 1)),
       says: () => [
-        'Mosaic starts from GRPO’s {advantage}, and adds two terms. *Usage* favours successes that took few sessions. The {gain} asks whether the right answer became more likely across this very session.',
+        'Mosaic starts from GRPO’s {advantage}, and adds two terms. ' +
+          '*Usage* favours successes that took few sessions. ' +
+          'The {gain} asks whether the right answer became more likely across this very session.',
         'Select the tiles of one row in turn. Only the last term can differ between them.',
       ],
       formula: mosaicSum,
@@ -87,7 +91,9 @@ export const mosaic: Lesson = {
         options: ['The facts that are needed', 'Both alike', 'The gossip'],
         outcomeOf: (run) => TRENDS.indexOf(trendOf(preferenceOf(run))),
         finds: (scene) => [
-          `Between the first three steps and the last three, the share of needed facts that were kept ${moved(neededOf(scene))}. For gossip it ${moved(gossipOf(scene))}.`,
+          'Between the first three steps and the last three, ' +
+            `the share of needed facts that were kept ${moved(neededOf(scene))}. ` +
+            `For gossip it ${moved(gossipOf(scene))}.`,
           successInWords(scene),
         ],
       },
@@ -99,7 +105,9 @@ export const mosaic: Lesson = {
       spotIn: halfway,
       measures: true,
       says: (scene) => [
-        'An advantage is a guess at what a session did. Here that can be measured: cut the rollout before and after the session, run on many times from each cut, and compare the chances of success.',
+        'An advantage is a guess at what a session did. Here that can be measured: ' +
+          'cut the rollout before and after the session, run on many times from each cut, ' +
+          'and compare the chances of success.',
         agreementInWords(scene),
       ],
       formula: measuredEffect,
@@ -126,7 +134,9 @@ export const mosaic: Lesson = {
       isBroken: true,
       says: () => [
         'Mosaic shades the outcome’s credit for each {session}. It needs the right answer for its {gain}, and no extra rollouts.',
-        'Measuring is closer to the truth, and costs hundreds of rollouts for one group. Whether finer credit trains better is another question: set Mosaic beside broadcast under Compare, on several seeds.',
+        'Measuring is closer to the truth, and costs hundreds of rollouts for one group. ' +
+          'Whether finer credit trains better is another question: ' +
+          'set Mosaic beside broadcast under Compare, on several seeds.',
       ],
     },
   ],

@@ -33,7 +33,11 @@ function actionInWords(scene: Scene): string {
   if (!report?.critic)
     return 'The critic has not valued the selected session. Select an action of System 2, in the offline or online stage.';
   const failed = session!.turns[0].toolCall?.failed;
-  return `The selected action ${failed ? 'failed' : 'was carried out'}. In this stage such an action is imitated with a weight of *${report.critic.weight.toFixed(2)}*, where cloning gives each a weight of 1.`;
+  return (
+    `The selected action ${failed ? 'failed' : 'was carried out'}. ` +
+    `In this stage such an action is imitated with a weight of *${report.critic.weight.toFixed(2)}*, ` +
+    'where cloning gives each a weight of 1.'
+  );
 }
 
 export const multi2: Lesson = {
@@ -52,7 +56,10 @@ export const multi2: Lesson = {
       says(scene) {
         const { sessions } = groupAt(scene).rollouts[scene.rollout];
         return [
-          'The task is to craft an item, through a tree of recipes. *System 1* names the recipe that is due, and *System 2* carries it out, one action at a time. They share a frozen model, and each trains a small adapter of its own.',
+          'The task is to craft an item, through a tree of recipes. ' +
+            '*System 1* names the recipe that is due, and *System 2* carries it out, ' +
+            'one action at a time. They share a frozen model, ' +
+            'and each trains a small adapter of its own.',
           `The selected {rollout} made ${counted(sessions.filter(({ role }) => role === SYSTEM_2).length, 'action')}. ${untrainedInWords(scene)}`,
         ];
       },
@@ -61,8 +68,12 @@ export const multi2: Lesson = {
       title: 'Clone, then criticise',
       look: 'curves',
       says: ({ settings }) => [
-        `First comes {cloning}. System 1 copies an expert. System 2 has only a clumsy player’s records, with slips in ${Math.round(100 * settings['multi2.mediumShare'])}% of the episodes, and copies those too.`,
-        'Then a {critic} learns what each action was worth, and System 2 copies the good ones harder: first from the records, and then from its own play as well.',
+        'First comes {cloning}. System 1 copies an expert. ' +
+          'System 2 has only a clumsy player’s records, ' +
+          `with slips in ${Math.round(100 * settings['multi2.mediumShare'])}% of the episodes, ` +
+          'and copies those too.',
+        'Then a {critic} learns what each action was worth, and System 2 copies the good ones harder: ' +
+          'first from the records, and then from its own play as well.',
       ],
       experiment: {
         question: 'Which half will add more to held-out success?',
@@ -82,7 +93,9 @@ export const multi2: Lesson = {
           return [!!critic, critic ? critic.v - critic.q : 0];
         }),
       says: (scene) => [
-        'GRPO needs several tries at one task. A critic needs none: an action’s {advantage} is the change that it made to the reward expected. So one row can have both colours.',
+        'GRPO needs several tries at one task. A critic needs none: ' +
+          'an action’s {advantage} is the change that it made to the reward expected. ' +
+          'So one row can have both colours.',
         actionInWords(scene),
       ],
       formula: criticAdvantage,
@@ -109,7 +122,9 @@ export const multi2: Lesson = {
       isBroken: true,
       look: 'curves',
       says: ({ settings }) => [
-        `This run starts again with three settings as they were published, for far larger models. One is a discount of *${settings['multi2.gamma']}*, at which a wasted action costs next to nothing.`,
+        'This run starts again with three settings as they were published, for far larger models. ' +
+          `One is a discount of *${settings['multi2.gamma']}*, ` +
+          'at which a wasted action costs next to nothing.',
       ],
       experiment: {
         ...trendPrediction(

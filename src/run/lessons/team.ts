@@ -54,8 +54,13 @@ export const team: Lesson = {
       says(scene) {
         const { sessions } = groupAt(scene).rollouts[scene.rollout];
         return [
-          `One model plays three roles. The *leader* sends out *searchers*, who query a library and report back. The *answerer* then writes ${scene.settings['team.candidates']} candidates, and the commonest wins.`,
-          `The selected {rollout} used ${counted(sessions.filter(({ role }) => role === SEARCHER).length, 'searcher')}. If the answer is wrong, whose fault is it? One {reward} cannot say.`,
+          'One model plays three roles. The *leader* sends out *searchers*, ' +
+            'who query a library and report back. ' +
+            `The *answerer* then writes ${scene.settings['team.candidates']} candidates, ` +
+            'and the commonest wins.',
+          'The selected {rollout} used ' +
+            `${counted(sessions.filter(({ role }) => role === SEARCHER).length, 'searcher')}. ` +
+            'If the answer is wrong, whose fault is it? One {reward} cannot say.',
           untrainedInWords(scene),
         ];
       },
@@ -65,7 +70,9 @@ export const team: Lesson = {
       look: 'inspector',
       spotIn: ({ traces }) => mostCorrected(traces.slice(0, 1)),
       says: (scene) => [
-        'So searchers get no reward. A teacher that has learnt to search alone reads what they wrote, and scores each {token}. Orange ones are those that it likes less than the student did. This is on-policy {distillation}.',
+        'So searchers get no reward. A teacher that has learnt to search alone reads what they wrote, ' +
+          'and scores each {token}. Orange ones are those that it likes less than the student did. ' +
+          'This is on-policy {distillation}.',
         correctionsInWords(scene),
       ],
       formula: distillation,
@@ -91,7 +98,9 @@ export const team: Lesson = {
       spotIn: ({ traces }) => mostCorrected(traces.slice(-1)),
       says: (scene) => [
         correctionsInWords(scene),
-        'Drag the timeline back, and watch that figure. A student that equals its teacher gets an {advantage} of exactly 0, so this signal cannot take it past the teacher.',
+        'Drag the timeline back, and watch that figure. ' +
+          'A student that equals its teacher gets an {advantage} of exactly 0, ' +
+          'so this signal cannot take it past the teacher.',
       ],
       formula: distillation,
     },
@@ -117,7 +126,9 @@ export const team: Lesson = {
       isBroken: true,
       says: () => [
         'Each role can have the signal that suits it: an outcome for one, and a teacher for another.',
-        '{distillation|Distillation} gives credit to every token, even in a {group} whose rewards are all alike. It passes on a teacher’s faults as faithfully as its skill.',
+        '{distillation|Distillation} gives credit to every token, ' +
+          'even in a {group} whose rewards are all alike. ' +
+          'It passes on a teacher’s faults as faithfully as its skill.',
       ],
     },
   ],

@@ -156,7 +156,9 @@ export function layoutOf(table: Table, picks: Picks): Layout {
     const fault = rows.find((row) => row.fault);
     if (columns.length === 0 && fault) throw new Refusal(`${path}, ${fault.place}: ${fault.fault}.`);
     throw new Refusal(
-      `${path}: no column looks like the ${lacking.join(' or the ')}. Pick from ${some(columns)}${/^JSON|Parquet/.test(table.format) ? '' : ', or say that it has no header'}.`,
+      `${path}: no column looks like the ${lacking.join(' or the ')}. ` +
+        `Pick from ${some(columns)}` +
+        `${/^JSON|Parquet/.test(table.format) ? '' : ', or say that it has no header'}.`,
     );
   }
   const unused = columns.filter((name) => ![...question[0], ...(answers[0] ?? [])].includes(name));

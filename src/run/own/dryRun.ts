@@ -77,7 +77,8 @@ function verdictOn(
   if (signal > LOW_SIGNAL) return 'There is signal to learn from.';
   return success >= 0.5
     ? 'Groups are all right or all wrong, so they teach little. Raise the temperature or the group size.'
-    : 'These tasks are too hard: most groups have no better rollout to learn from. Add easier ones, or use larger groups, a larger model or a reward with partial credit.';
+    : 'These tasks are too hard: most groups have no better rollout to learn from. ' +
+        'Add easier ones, or use larger groups, a larger model or a reward with partial credit.';
 }
 
 export function summarise(groups: Group[], hasTools: boolean, needsSignal = true): DryRun {
