@@ -1,6 +1,7 @@
 /** `npm run bench:memory`: one LoRA step of GRPO at Qwen3-0.6B's shapes on WebGPU, with its plan beside its peak. */
 import { parseArgs } from 'node:util';
-import { QWEN3_06B as config, seededWeights } from '../src/benchmark/shapes';
+import { QWEN3_06B as config } from '../src/benchmark/shapes';
+import { seededWeights } from '../src/engine/seededWeights';
 import { Engine } from '../src/engine/engine';
 import { freshAdapter, onEveryProjection } from '../src/engine/lora';
 import { planMemory } from '../src/engine/memoryPlan';

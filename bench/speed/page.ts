@@ -5,7 +5,7 @@ import type { FolderFiles } from '../../src/app/worker/source';
 import type { CaseName } from '../../src/benchmark/cases';
 import type { Outcome, Side } from '../../src/benchmark/contest';
 import type { Finding } from '../../src/benchmark/finding';
-import type { Replies } from '../../src/benchmark/jobs';
+import type { Job, Replies } from '../../src/benchmark/jobs';
 import type { BackendName } from '../../src/engine/backend';
 import type { Sampler } from './transformers.worker';
 
@@ -14,8 +14,10 @@ export interface Order {
   backend: BackendName;
   /** Its files are served under /served/model/. */
   model?: { name: string; files: string[] };
-  /** The description of the process behind `pytorchStep`. */
+  /** For the training step, the description of the process behind `pytorchStep`. */
   pytorch?: string;
+  /** Whether `transformersStart` can be called. */
+  hasTransformers: boolean;
   /** Whether transformers.js and the ONNX export are served. */
   hasOnnx: boolean;
 }
@@ -23,6 +25,7 @@ export interface Order {
 declare global {
   var runOrder: (order: Order) => Promise<Finding[]>;
   var reportLeftOut: (message: string) => void;
+  var transformersStart: (job: Job) => Promise<string>;
   var pytorchStep: () => Promise<Outcome>;
 }
 
@@ -42,7 +45,7 @@ async function transformersSides(backend: BackendName, batches: Replies[]): Prom
   }));
 }
 
-globalThis.runOrder = async ({ name, backend, model, pytorch, hasOnnx }) => {
+globalThis.runOrder = async ({ name, backend, model, pytorch, hasTransformers, hasOnnx }) => {
   const options: CaseOptions = {
     backend,
     siteAddress: location.origin,
@@ -51,6 +54,11 @@ globalThis.runOrder = async ({ name, backend, model, pytorch, hasOnnx }) => {
   };
   if (pytorch)
     options.trainingPeers = { pytorch: async () => ({ description: pytorch, step: () => pytorchStep() }) };
+  if (hasTransformers)
+    options.transformers = async (job) => ({
+      description: await transformersStart(job),
+      step: () => pytorchStep(),
+    });
   if (hasOnnx)
     options.samplingPeers = { 'transformers.js': (batches) => transformersSides(backend, batches) };
   return runCase(name, options);

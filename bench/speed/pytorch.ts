@@ -1,27 +1,46 @@
-/** The training step on native PyTorch, in a process that takes its turn with the sides in the browser. */
+/** Native PyTorch, in a process that takes its turn with the other sides. */
 import { spawn, spawnSync } from 'node:child_process';
 import { createInterface } from 'node:readline';
-import type { Side } from '../../src/benchmark/contest';
+import type { Outcome, Side } from '../../src/benchmark/contest';
 import { ADAM, BATCH, firstWeights, IDS, LENGTH, SMALL_DECODER } from '../../src/benchmark/trainStep';
+import type { DecoderConfig } from '../../src/engine/config';
 
-const SCRIPT = 'tests/fixtures/reference/train_step.py';
+const PYTHON = process.env.TESSERA_PYTHON ?? 'python3';
 
-/** Undefined where PyTorch is not installed. */
-export async function startPytorch(): Promise<Side | undefined> {
-  const python = process.env.TESSERA_PYTHON ?? 'python3';
-  if (spawnSync(python, ['-c', 'import torch']).status !== 0) return undefined;
-  const child = spawn(python, [SCRIPT], { stdio: ['pipe', 'pipe', 'inherit'] });
+export const pythonHas = (modules: string): boolean =>
+  spawnSync(PYTHON, ['-c', `import ${modules}`]).status === 0;
+
+/** The script answers its workload with its description, and each later line with a number. */
+async function startScript(
+  script: string,
+  workload: object,
+  outcomeOf: (answer: number) => Outcome,
+): Promise<Side> {
+  const child = spawn(PYTHON, [script], { stdio: ['pipe', 'pipe', 'inherit'] });
   const replies = createInterface(child.stdout)[Symbol.asyncIterator]();
   async function ask(line: string): Promise<string> {
     child.stdin.write(`${line}\n`);
     const { value, done } = await replies.next();
-    if (done) throw new Error(`${SCRIPT} ended early.`);
+    if (done) throw new Error(`${script} ended early.`);
     return value;
   }
-  const weights = [...firstWeights()].map(([name, { shape, data }]) => ({ name, shape, values: [...data] }));
   return {
-    description: await ask(JSON.stringify({ config: SMALL_DECODER, adam: ADAM, ids: IDS, weights })),
-    step: async () => ({ work: BATCH * LENGTH, evidence: [Number(await ask('step'))] }),
+    description: await ask(JSON.stringify(workload)),
+    step: async () => outcomeOf(Number(await ask('step'))),
     close: () => child.stdin.end(),
   };
+}
+
+export function startTrainStep(): Promise<Side> {
+  const weights = [...firstWeights()].map(([name, { shape, data }]) => ({ name, shape, values: [...data] }));
+  const workload = { config: SMALL_DECODER, adam: ADAM, ids: IDS, weights };
+  return startScript('bench/speed/train_step.py', workload, (loss) => ({
+    work: BATCH * LENGTH,
+    evidence: [loss],
+  }));
+}
+
+/** `transformers` with PEFT, on random weights of this shape. */
+export function startTransformers(config: DecoderConfig, job: object, isOnGpu: boolean): Promise<Side> {
+  return startScript('bench/speed/large_jobs.py', { config, job, isOnGpu }, (work) => ({ work }));
 }

@@ -14,6 +14,8 @@ export interface Arena {
   /** Our engine on one backend, with a side for each job. */
   ours(jobs: Job[], threads?: number): Promise<Side[]>;
   trainingPeers: Record<string, () => Promise<Side>>;
+  /** `transformers` with PEFT, on a job of the large model. */
+  transformers?(job: Job): Promise<Side>;
   samplingPeers: Record<string, (replies: Replies[]) => Promise<Side[]>>;
   time(sides: Side[], rounds: Rounds): Promise<Timing[]>;
   /** Hears of a peer that failed or did different work, and so has no finding. */
@@ -104,13 +106,24 @@ const LARGE_ROUNDS = { warmUp: 1, timed: 5 };
 const prompts = (count: number, length: number): number[][] =>
   distinctSequences(count, length, SMOLLM2_135M.vocabulary);
 
-async function prefill({ ours, time }: Arena): Promise<Found[]> {
+/** A job of the large model, beside native PyTorch where that is there. */
+async function besidePytorch(
+  { ours, transformers, time }: Arena,
+  job: Job,
+  name: string,
+  measure: string,
+  tokens = 1,
+): Promise<Found[]> {
+  const sides = [...(await ours([job])), ...(transformers ? [await transformers(job)] : [])];
+  const [own, theirs] = (await time(sides, LARGE_ROUNDS)).map((timing) => scaled(timing, tokens));
+  const finding = found(name, measure, TOKENS, own);
+  return [theirs ? against(finding, 'pytorch', theirs) : finding];
+}
+
+function prefill(arena: Arena): Promise<Found[]> {
   const length = 512;
-  const [reading] = await time(
-    await ours([{ kind: 'sample', prompts: prompts(1, length), tokens: 1 }]),
-    LARGE_ROUNDS,
-  );
-  return [found('prefill', `Prefill of ${length} tokens`, TOKENS, scaled(reading, length))];
+  const job: Job = { kind: 'sample', prompts: prompts(1, length), tokens: 1 };
+  return besidePytorch(arena, job, 'prefill', `Prefill of ${length} tokens`, length);
 }
 
 async function decode({ ours, time }: Arena): Promise<Found[]> {
@@ -125,9 +138,13 @@ async function decode({ ours, time }: Arena): Promise<Found[]> {
   });
 }
 
-async function loraStep({ ours, time }: Arena): Promise<Found[]> {
-  const [step] = await time(await ours([{ kind: 'lora-step', count: 4, length: 128 }]), LARGE_ROUNDS);
-  return [found('lora-step', 'LoRA step on 4 × 128 tokens', TOKENS, step)];
+function loraStep(arena: Arena): Promise<Found[]> {
+  return besidePytorch(
+    arena,
+    { kind: 'lora-step', count: 4, length: 128 },
+    'lora-step',
+    'LoRA step on 4 × 128 tokens',
+  );
 }
 
 /** With different prompts nothing can be shared, and greedy replies show that both sides run the same model. */

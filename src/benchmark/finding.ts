@@ -1,3 +1,4 @@
+import type { KernelTime } from '../engine/accelerator';
 import type { BackendName } from '../engine/backend';
 import type { Timing } from './contest';
 
@@ -25,6 +26,8 @@ export interface Finding {
   /** For a job made larger: how many times the arithmetic and the peak memory grew. `ratio` is that of the time. */
   arithmeticRatio?: number;
   memoryRatio?: number;
+  /** Where a GPU's time went, in one more round. */
+  kernels?: KernelTime[];
 }
 
 /** A finding as a case gives it. */

@@ -1,7 +1,7 @@
 /** Where a layer's activations lie in the workspace. `memoryPlan.ts` counts the same matrices. */
 import type { Attention, Backend, Heads } from './backend';
 import type { DecoderConfig, DeviceShape } from './config';
-import { matrixOver, type Matrix } from './matrix';
+import { matrixOver, type CacheType, type Matrix } from './matrix';
 import type { Layer } from './weights';
 import type { Workspace } from './workspace';
 
@@ -29,6 +29,7 @@ export interface Frame {
   rope: Matrix;
   /** The size of the KV cache. */
   slots: number;
+  cacheType: CacheType;
   kept: Kept;
 }
 
@@ -45,9 +46,14 @@ export interface Activations {
 }
 
 /** Keys and values, or their gradients, laid out as `Attention.cache`. */
-export function cacheMatrix({ workspace, shape }: Device, name: string, slots: number): Matrix {
-  const { storage } = workspace.matrix(name, slots, 2 * shape.kvWidth);
-  return matrixOver(storage, 2 * shape.kvHeads * slots, shape.headWidth);
+export function cacheMatrix(
+  { workspace, shape }: Device,
+  name: string,
+  slots: number,
+  dtype: CacheType = 'f32',
+): Matrix {
+  const { storage } = workspace.matrix(name, slots, 2 * shape.kvWidth, dtype);
+  return matrixOver(storage, 2 * shape.kvHeads * slots, shape.headWidth, dtype);
 }
 
 export function activationsOf(device: Device, pass: Frame, layer: Layer, index: number): Activations {
@@ -80,7 +86,7 @@ export function activationsOf(device: Device, pass: Frame, layer: Layer, index: 
       paths,
       pathCount: pass.pathCount,
       queries: kept('queries', shape.queryWidth),
-      cache: cacheMatrix(device, `cache ${index}`, pass.slots),
+      cache: cacheMatrix(device, `cache ${index}`, pass.slots, pass.cacheType),
       attended: kept('attended', shape.queryWidth),
       logSums: kept('logSums', shape.queryHeads),
       mostKeys: pass.positions,

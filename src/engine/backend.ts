@@ -1,3 +1,4 @@
+import type { Accelerator } from './accelerator';
 import { BYTES, matrixOver, type DataType, type Matrix, type Storage } from './matrix';
 
 export type BackendName = 'webgpu' | 'wasm';
@@ -25,6 +26,8 @@ export const SOFTMAX = {
   chosenLogit: 3,
   /** Exact as an f32, since vocabularies are far below 2²⁴. */
   chosenId: 4,
+  /** What the last chunk multiplied the earlier masses by, when it raised `max`. */
+  kept: 5,
 } as const;
 export const SOFTMAX_WIDTH = 8;
 
@@ -158,6 +161,8 @@ export interface Kernels {
   gatherRows(out: Matrix, table: Matrix, index: Matrix, firstRow: number): void;
   /** table[to − firstRow] += rows[from], for the (to, from) `pairs`, sorted by `to`, that fall in this table. */
   scatterRows(table: Matrix, rows: Matrix, pairs: Matrix, firstRow: number): void;
+  /** Multiplies each row by its own factor. `factors` is one column. */
+  scaleRows(x: Matrix, factors: Matrix): void;
   /** Adds up all the `out.cols`-wide pieces of all rows of `x` into `out`. */
   sumRows(out: Matrix, x: Matrix): void;
 
@@ -183,6 +188,8 @@ export interface Kernels {
    * when it is given, or a uniform number, fresh for each chunk, when it is sampled. The logits stay as they are.
    */
   foldLogits(chunk: LogitChunk, choice: Choice, cues: Matrix): void;
+  /** Overwrites the logits of the chunk that was last folded with their masses, exp(z − max). */
+  logitsToMasses(chunk: LogitChunk): void;
   /** Overwrites the logits with the gradient of Σ weights·log p(chosen). */
   logitsBackward(chunk: LogitChunk, weights: Matrix): void;
 
@@ -212,6 +219,9 @@ export interface Backend extends Kernels {
   readonly usage: Usage;
   /** Set once the device has gone, or has failed a command. Nothing on it can be read after that. */
   readonly fault?: 'lost' | 'failed';
+
+  /** Only a GPU has this. */
+  readonly gpu?: Accelerator;
 
   /** The storage starts as zeros. */
   allocate(bytes: number): Storage;

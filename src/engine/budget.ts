@@ -1,6 +1,7 @@
 import { Refusal } from '../trace/refusal';
 import type { Backend } from './backend';
 import type { DecoderConfig, DeviceShape } from './config';
+import type { CacheType } from './matrix';
 
 /** How many tokens the engine handles at once. */
 export interface Budget {
@@ -8,9 +9,14 @@ export interface Budget {
   passTokens: number;
   /** In the KV cache while sampling. */
   cacheSlots: number;
+  /** With `b16` it holds twice as many. Training always keeps its keys and values in f32. */
+  cacheType?: CacheType;
   /** Whether a backward pass works each layer's activations out again. The gradient is the same, bit for bit. */
   recompute?: boolean;
 }
+
+/** How far two ways of working out a log-probability may differ, or a gradient relative to its norm. */
+export const TOLERANCE = 1e-3;
 
 const ACTIVATION_BYTES = 2 ** 30;
 const CACHE_BYTES = 2 ** 29;

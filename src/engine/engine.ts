@@ -1,18 +1,21 @@
 import type { Allowed } from '../trace/records';
 import { sum } from '../trace/statistics';
+import type { KernelChoice } from './accelerator';
 import { AdamW } from './adamw';
 import { alternatives, type Alternative } from './alternatives';
 import type { Backend } from './backend';
 import type { Budget } from './budget';
 import type { DecoderConfig } from './config';
 import { Decoder } from './decoder';
+import type { Completion, SampleRequest, Sampling } from './draft';
 import { GreedyReplies } from './greedyReplies';
+import { toleratesHalfCache } from './halfCache';
 import type { Distribution } from './head';
 import { hiddenStates } from './hiddenStates';
 import { attachAdapter, type Adapter } from './lora';
 import type { MemoryPlan } from './memoryPlan';
 import { Meter, type Verb } from './meter';
-import { sample, type Completion, type SampleRequest, type Sampling } from './sampler';
+import { sample } from './sampler';
 import { forwardBackward, score, type Loss, type Sequence } from './scorer';
 import type { TensorSource } from './tensors';
 import { copyWeights, loadWeights, releaseWeights, trainable, type Weights } from './weights';
@@ -31,6 +34,7 @@ export class Engine {
   private readonly baseReplies = new GreedyReplies();
   private rememberers = 0;
   private plan?: MemoryPlan;
+  private mayHalveCache?: boolean;
   private queue: Promise<unknown> = Promise.resolve();
 
   private constructor(
@@ -68,10 +72,25 @@ export class Engine {
     return this.inTurn(async () => {
       if (JSON.stringify(plan) === JSON.stringify(this.plan)) return;
       this.plan = undefined;
+      const wantsHalves = plan.isCramped && !!this.backend.gpu?.decoding;
+      if (wantsHalves)
+        this.mayHalveCache ??= await toleratesHalfCache(new Decoder(this.backend, this.config), this.base);
       this.decoder.release();
-      this.budget = plan.budget;
+      this.budget = { ...plan.budget, ...(wantsHalves && this.mayHalveCache && { cacheType: 'b16' }) };
       this.decoder.reserve(this.base, plan.passRows);
       this.plan = plan;
+    });
+  }
+
+  /** Goes on with the kernels that a run began with, if it began on this device. It comes before `follow`. */
+  adopt(choice: KernelChoice): Promise<void> {
+    return this.inTurn(async () => {
+      const { gpu } = this.backend;
+      const before = JSON.stringify(gpu?.choice);
+      gpu?.adopt(choice);
+      if (JSON.stringify(gpu?.choice) === before) return;
+      this.plan = this.mayHalveCache = undefined;
+      this.forgetReplies();
     });
   }
 

@@ -1,6 +1,6 @@
 /** A greedy reply depends on its request and the weights alone. Frozen roles are asked the same things step after step. */
 import { LRUCache } from 'lru-cache';
-import type { Completion, Guide, SampleRequest, Sampling } from './sampler';
+import type { Completion, Guide, SampleRequest, Sampling } from './draft';
 
 /** In bytes of V8's heap, as measured. It holds about twice the replies of a default run. */
 const MOST_REMEMBERED = 8 * 2 ** 20;

@@ -5,7 +5,7 @@ import { linearBackward, linearForward } from './linear';
 import { sliceRows, type Matrix } from './matrix';
 import type { Layer, Parameter } from './weights';
 
-function normOf({ config }: Device, x: Matrix, weight: Parameter): Norm {
+export function normOf({ config }: Device, x: Matrix, weight: Parameter): Norm {
   return { x, weight: weight.matrix, size: config.width, epsilon: config.normEpsilon };
 }
 

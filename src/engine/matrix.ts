@@ -1,7 +1,9 @@
 export type FloatType = 'f32' | 'f16' | 'bf16';
-export type DataType = FloatType | 'u32';
+/** A GPU's KV cache may be `b16`: four values of 15 bits with an exponent in common. It is five times as exact as f16. */
+export type CacheType = 'f32' | 'b16';
+export type DataType = FloatType | CacheType | 'u32';
 
-export const BYTES: Record<DataType, number> = { f32: 4, f16: 2, bf16: 2, u32: 4 };
+export const BYTES: Record<DataType, number> = { f32: 4, f16: 2, bf16: 2, b16: 2, u32: 4 };
 
 /** A block of a backend's memory. Only the backend that made it knows what is inside. */
 export interface Storage {

@@ -21,6 +21,8 @@ export interface Workload {
   /** How many sequences are sampled at once, and the tokens in the longest. */
   sequences: number;
   longest: number;
+  /** The most that one matrix may have, on a GPU that offers more than WebGPU's default. */
+  bindingBytes?: number;
   /** Another model that scores the same sequences, in a workspace of its own. */
   teacher?: Pick<Workload, 'config' | 'types'>;
 }
@@ -34,11 +36,15 @@ export interface MemoryPlan {
   /** In bytes. `training` is what trains, its gradient and the optimiser's state. */
   parts: MemoryParts;
   bytes: number;
+  /** Whether the cache may be too small for all the sequences at once. */
+  isCramped: boolean;
   /** The teacher's own plan. Its parts are counted in those above. */
   teacher?: MemoryPlan;
 }
 
-const MOST_SLOTS = 16_384;
+/** The most slots of the KV cache, at the default limits and at raised ones. */
+export const MOST_SLOTS = 16_384;
+const MOST_RAISED_SLOTS = 65_536;
 const BINDING_BYTES = 128 * 2 ** 20;
 
 /** From the fastest to the smallest. */
@@ -91,7 +97,15 @@ function planWith(workload: Workload, budget: Budget): MemoryPlan {
     );
   if (teacher)
     for (const part of Object.keys(parts) as (keyof MemoryParts)[]) parts[part] += teacher.parts[part];
-  return { budget, passRows, parts, bytes: sum(Object.values(parts)), ...(teacher && { teacher }) };
+  const isCramped = budget.cacheSlots < workload.sequences * longest;
+  return {
+    budget,
+    passRows,
+    parts,
+    isCramped,
+    bytes: sum(Object.values(parts)),
+    ...(teacher && { teacher }),
+  };
 }
 
 /**
@@ -100,11 +114,15 @@ function planWith(workload: Workload, budget: Budget): MemoryPlan {
  * resumed run cuts its batches, and so sums its gradient, as it did before.
  */
 export function planMemory(workload: Workload, bytes: number): MemoryPlan {
-  const { config, sequences, longest } = workload;
-  const fitsBinding = BINDING_BYTES / (4 * 2 * deviceShape(config).kvWidth);
-  let slots = reservedRows(
-    Math.min(sequences * longest, MOST_SLOTS, 2 ** Math.floor(Math.log2(fitsBinding))),
-  );
+  const { config, sequences, longest, bindingBytes = BINDING_BYTES } = workload;
+  const slotBytes = 4 * 2 * deviceShape(config).kvWidth;
+  const limits = [
+    sequences * longest,
+    bindingBytes > BINDING_BYTES ? MOST_RAISED_SLOTS : MOST_SLOTS,
+    2 ** Math.floor(Math.log2(bindingBytes / slotBytes)),
+    bytes / (config.layers * slotBytes),
+  ];
+  let slots = reservedRows(Math.min(...limits));
   let smallest: MemoryPlan | undefined;
   for (; slots >= 64; slots -= slots > 1024 ? 1024 : slots / 2) {
     // With nothing to train, no pass needs more than one layer's activations.

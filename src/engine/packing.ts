@@ -9,6 +9,8 @@ export interface Row {
   id: number;
   position: number;
   path: Path;
+  /** Whether it takes the decoding kernels. */
+  isDecoded?: boolean;
   /** For training, as in `TOKEN`. */
   readersEnd?: number;
 }

@@ -8,6 +8,12 @@ import type { Weights } from './weights';
 
 const NONE = -1;
 
+/**
+ * The id by which the tree knows a token that takes the decoding kernels. They round differently, so such a token must
+ * not stand in for one of a prompt: a result would then depend on what happened to be in the cache.
+ */
+export const asDecoded = (id: number): number => ~id;
+
 export class PrefixTree {
   /** By slot. The children of a node are a linked list. */
   private readonly ids: Int32Array;
@@ -44,12 +50,32 @@ export class PrefixTree {
       path.push(held);
       return false;
     }
+    this.settle(weights, path, id, this.lend());
+    return true;
+  }
+
+  /** A slot for a token that is not known yet. It must be settled or taken back before the tree is used again. */
+  lend(): number {
     const slot = (this.cursor = this.isUsed.indexOf(0, this.cursor));
     if (slot === NONE) throw new RangeError('The KV cache is full.');
-    this.ids[slot] = id;
-    this.link(weights, path.at(-1), slot);
-    path.push(slot);
-    return true;
+    this.use(slot);
+    return slot;
+  }
+
+  /** Lengthens `path` by the token in a lent slot, or by an equal one that is held already. */
+  settle(weights: Weights, path: Path, id: number, slot: number): void {
+    const held = this.next(weights, path, id);
+    if (held === NONE) {
+      this.ids[slot] = id;
+      this.link(weights, path.at(-1), slot);
+    } else this.takeBack(slot);
+    path.push(held === NONE ? slot : held);
+  }
+
+  takeBack(slot: number): void {
+    this.isUsed[slot] = 0;
+    this.cursor = Math.min(this.cursor, slot);
+    this.free++;
   }
 
   /** Frees every slot but those on these paths. */
@@ -58,7 +84,11 @@ export class PrefixTree {
     this.isUsed.fill(0);
     [this.cursor, this.free] = [0, this.slots];
     for (const path of paths)
-      path.forEach((slot, position) => this.isUsed[slot] || this.link(weights, path[position - 1], slot));
+      path.forEach((slot, position) => {
+        if (this.isUsed[slot]) return;
+        this.use(slot);
+        this.link(weights, path[position - 1], slot);
+      });
   }
 
   private next(weights: Weights, path: Path, id: number): number {
@@ -76,6 +106,9 @@ export class PrefixTree {
     this.firstChild[slot] = NONE;
     if (parent === undefined) this.roots.set(weights, slot);
     else this.firstChild[parent] = slot;
+  }
+
+  private use(slot: number): void {
     this.isUsed[slot] = 1;
     this.free--;
   }
@@ -106,7 +139,8 @@ export class Batch {
   }
 
   private rowFor(path: Path, ids: readonly number[], position: number): Row {
-    const row = { id: ids[position], position, path };
+    const isDecoded = ids[position] < 0;
+    const row = { id: isDecoded ? ~ids[position] : ids[position], position, path, isDecoded };
     this.rows.push(row);
     this.rowAt.set(path[position], row);
     return row;

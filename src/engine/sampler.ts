@@ -1,106 +1,16 @@
-import { Random, type RandomKey } from '../trace/random';
-import type { Allowed } from '../trace/records';
-import { checkFinite, checkIds } from './budget';
-import type { Decoder } from './decoder';
-import { chunkCount, FORCED, forcedId, Head, type Distribution, type Prediction } from './head';
-import { byIds, type Path } from './packing';
-import { Batch } from './prefixTree';
+import { range, sum } from '../trace/statistics';
+import { SOFTMAX_WIDTH } from './backend';
+import { checkIds } from './budget';
+import { MOST_DECODED, type Decoder, type Inference } from './decoder';
+import { Draft, type Completion, type SampleRequest, type Sampling } from './draft';
+import { Head, predictionsIn } from './head';
+import { sliceRows, type Matrix } from './matrix';
+import { byIds } from './packing';
+import { asDecoded, Batch } from './prefixTree';
 import type { Weights } from './weights';
 
-/** What may follow the tokens that a reply has so far. */
-export type Guide = (reply: readonly number[]) => Allowed;
-
-export interface SampleRequest {
-  prompt: readonly number[];
-  maxTokens: number;
-  /** The reply depends on this key and not on what else is in the batch. */
-  key: RandomKey;
-  guide?: Guide;
-}
-
-export interface Sampling extends Distribution {
-  stopIds: readonly number[];
-}
-
-/** Equal greedy requests get the same object, so it must not be changed. */
-export interface Completion {
-  /** The stop token is included. */
-  ids: number[];
-  logprobs: number[];
-  entropies: number[];
-  /** For each token, when there was a guide. */
-  allowed?: Allowed[];
-  stopReason: 'stop' | 'length';
-}
-
-/** A reply as it is written. Until it is done, its next token is a real choice among `allowed`. */
-class Draft {
-  readonly completion: Completion;
-  /** The prompt and the reply so far. */
-  readonly ids: number[];
-  /** The most slots that it can need. Its last token is never fed back, and needs none. */
-  readonly slots: number;
-  path: Path = [];
-  allowed: Allowed = null;
-  private readonly guide?: Guide;
-  private readonly random: Random;
-
-  constructor(
-    { prompt, maxTokens, key, guide }: SampleRequest,
-    private readonly sampling: Sampling,
-    contextLength: number,
-  ) {
-    this.completion = {
-      ids: [],
-      logprobs: [],
-      entropies: [],
-      ...(guide && { allowed: [] }),
-      stopReason: 'length',
-    };
-    this.ids = [...prompt];
-    this.slots = Math.min(prompt.length + Math.max(1, maxTokens), contextLength) - 1;
-    this.guide = guide;
-    this.random = new Random(key);
-    this.writeForced();
-  }
-
-  get isDone(): boolean {
-    return this.completion.stopReason === 'stop' || this.ids.length > this.slots;
-  }
-
-  /** The uniform numbers for one token: one for each chunk of the vocabulary. */
-  drawCues(): number[] {
-    return Array.from({ length: chunkCount(this.sampling) }, () => this.random.uniform());
-  }
-
-  accept(prediction: Prediction): void {
-    checkFinite(prediction.logprob);
-    this.write(prediction);
-    this.writeForced();
-  }
-
-  /** A token that the guide leaves no choice about needs no pass of its own. */
-  private writeForced(): void {
-    while (this.guide && !this.isDone) {
-      this.allowed = this.guide(this.completion.ids);
-      const id = forcedId(this.allowed);
-      if (id === undefined) return;
-      // Each place in a reply has its own random numbers, whether or not it uses them.
-      this.drawCues();
-      this.write({ id, ...FORCED });
-    }
-  }
-
-  private write({ id, logprob, entropy }: Prediction): void {
-    const { completion } = this;
-    this.ids.push(id);
-    completion.ids.push(id);
-    completion.logprobs.push(logprob);
-    completion.entropies.push(entropy);
-    completion.allowed?.push(this.allowed);
-    if (this.sampling.stopIds.includes(id)) completion.stopReason = 'stop';
-  }
-}
+/** A GPU draws this many tokens for each read-back. Those past a stop token are wasted. */
+const TOKENS_A_READ = 8;
 
 /** Moves waiting drafts, from the end of their list, to the live ones, for as long as the cache has room to finish all. */
 function admit(batch: Batch, live: Draft[], waiting: Draft[], most: number): void {
@@ -123,6 +33,55 @@ function admit(batch: Batch, live: Draft[], waiting: Draft[], most: number): voi
   }
 }
 
+/** Launches the work of one more token for each draft. Returns the softmax that will hold them. */
+function draw(decoder: Decoder, inference: Inference, drafts: Draft[], sampling: Sampling): Matrix {
+  const allowed = drafts.map((draft) => draft.allowed);
+  const head = new Head(decoder, inference.weights, decoder.infer(inference), sampling, allowed, 'sampling');
+  const cues = Float32Array.from(drafts.flatMap((draft) => draft.drawCues()));
+  head.fold(sampling.temperature === 0 ? 'greedy' : 'sampled', cues);
+  return head.softmax;
+}
+
+/** Draws several tokens for each draft, feeding each back on the device, and only then reads them. */
+async function drawAhead(decoder: Decoder, batch: Batch, live: Draft[], sampling: Sampling): Promise<void> {
+  const { backend, workspace } = decoder;
+  const { tree, weights } = batch;
+  const runs = live.map((draft) => {
+    const lent = range(Math.min(TOKENS_A_READ - 1, draft.slots - draft.path.length)).map(() => tree.lend());
+    return { draft, lent, path: [...draft.path, ...lent] };
+  });
+  const steps = range(TOKENS_A_READ)
+    .map((step) => runs.filter(({ lent }) => lent.length >= step))
+    .filter((going) => going.length > 0);
+  const draws = sum(steps.map((going) => going.length));
+  const drawn = workspace.matrix('drawn', draws, SOFTMAX_WIDTH, 'f32', TOKENS_A_READ * MOST_DECODED);
+
+  let [logged, chosen] = [0, undefined as Matrix | undefined];
+  steps.forEach((going, step) => {
+    const rows = going.map((run) => ({
+      id: step && steps[step - 1].indexOf(run),
+      position: run.draft.path.length + step - 1,
+      path: run.path,
+      isDecoded: !!backend.gpu!.decoding,
+    }));
+    const drafts = going.map(({ draft }) => draft);
+    chosen = draw(decoder, step ? { weights, tree, rows, wanted: rows, chosen } : batch, drafts, sampling);
+    backend.combine(sliceRows(drawn, logged, going.length), chosen, 0, 1);
+    logged += going.length;
+  });
+
+  const predictions = predictionsIn(await backend.read(drawn)).values();
+  steps.forEach((going, step) => {
+    for (const { draft, lent } of going) {
+      const prediction = predictions.next().value!;
+      if (!draft.isDone) draft.accept(prediction);
+      if (step === lent.length) continue;
+      if (draft.isDone) tree.takeBack(lent[step]);
+      else tree.settle(weights, draft.path, draft.ids.at(-1)!, lent[step]);
+    }
+  });
+}
+
 /** Each pass adds a token to every live reply. When one ends, a waiting one takes its place. */
 export async function sample(
   decoder: Decoder,
@@ -130,9 +89,10 @@ export async function sample(
   requests: readonly SampleRequest[],
   sampling: Sampling,
 ): Promise<Completion[]> {
-  const { vocabulary, contextLength } = decoder.config;
-  for (const { prompt } of requests) checkIds(prompt, vocabulary, contextLength - 1);
-  const drafts = requests.map((request) => new Draft(request, sampling, contextLength));
+  const { backend, config } = decoder;
+  for (const { prompt } of requests) checkIds(prompt, config.vocabulary, config.contextLength - 1);
+  const inCache = backend.gpu?.decoding ? asDecoded : (id: number): number => id;
+  const drafts = requests.map((request) => new Draft(request, sampling, config.contextLength, inCache));
   const waiting = drafts.filter(({ isDone }) => !isDone).sort((a, b) => byIds(b.ids, a.ids));
   const tree = decoder.treeFor(waiting.map(({ slots }) => slots));
 
@@ -143,16 +103,12 @@ export async function sample(
     admit(batch, live, waiting, decoder.budget.passTokens);
     for (const { path, ids } of live) batch.want(path, ids, ids.length - 1);
 
-    const head = new Head(
-      decoder,
-      weights,
-      decoder.infer(batch),
-      sampling,
-      live.map(({ allowed }) => allowed),
-    );
-    const cues = Float32Array.from(live.flatMap((draft) => draft.drawCues()));
-    const predictions = await head.forward(sampling.temperature === 0 ? 'greedy' : 'sampled', cues);
-    live.forEach((draft, index) => draft.accept(predictions[index]));
+    // A guide has to see each token before it can say what may follow.
+    if (backend.gpu && !live.some(({ guide }) => guide)) await drawAhead(decoder, batch, live, sampling);
+    else {
+      const predictions = predictionsIn(await backend.read(draw(decoder, batch, live, sampling)));
+      live.forEach((draft, index) => draft.accept(predictions[index]));
+    }
     live = live.filter(({ isDone }) => !isDone);
   }
   return drafts.map(({ completion }) => completion);

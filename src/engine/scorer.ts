@@ -3,7 +3,7 @@ import type { Allowed } from '../trace/records';
 import { Refusal } from '../trace/refusal';
 import { checkFinite, checkIds } from './budget';
 import type { Decoder } from './decoder';
-import { FORCED, forcedId, Head, type Distribution } from './head';
+import { FORCED, forcedId, Head, type Distribution, type Purpose } from './head';
 import type { Matrix } from './matrix';
 import { microBatches } from './microBatches';
 import { byIds, scatterPairs, type Path } from './packing';
@@ -77,6 +77,7 @@ async function predict(
   selected: Matrix,
   distribution: Distribution,
   readings: Reading[],
+  purpose: Purpose,
 ): Promise<Head> {
   const choices = readings.flatMap((reading) => reading.choices);
   const head = new Head(
@@ -85,6 +86,7 @@ async function predict(
     selected,
     distribution,
     choices.map(({ allowed }) => allowed),
+    purpose,
   );
   const predictions = await head.forward('given', new Float32Array(choices.map(({ id }) => id)));
   let at = 0;
@@ -128,7 +130,7 @@ export async function score(
   const readings = readingsOf(decoder, sequences, distribution);
   const before = ({ choices }: Reading): number[] => choices.map(({ position }) => position - 1);
   for (const { batch, taken } of batchesOf(decoder, weights, inOrderOfWork(readings), before)) {
-    await predict(decoder, weights, decoder.infer(batch), distribution, taken);
+    await predict(decoder, weights, decoder.infer(batch), distribution, taken, 'scoring');
     for (const { logprobs } of taken) logprobs.forEach(checkFinite);
   }
   return readings.map(({ logprobs }) => logprobs);
@@ -155,7 +157,7 @@ export async function forwardBackward(
     );
     const selected = workspace.matrix('selected', wanted.length, shape.width);
     backend.gatherRows(selected, pass.output, workspace.upload('wanted', new Uint32Array(wanted), 1), 0);
-    const head = await predict(decoder, weights, selected, distribution, members);
+    const head = await predict(decoder, weights, selected, distribution, members, 'training');
 
     const dLogprobs = members.flatMap(({ choices, logprobs, sequence }) => {
       const { value, gradient } = loss(logprobs, sequence);

@@ -2,12 +2,13 @@
 import { Random } from '../trace/random';
 import { range, sum } from '../trace/statistics';
 import type { Backend } from './backend';
+import { TOLERANCE } from './budget';
 import type { DecoderConfig } from './config';
 import { Engine } from './engine';
 import { freshAdapter, onEveryProjection, type Adapter } from './lora';
 import { wholeSequence } from './scorer';
 import { sourceOf, type Tensors } from './tensors';
-import { gradientsOf, randomTensors, releaseWeights } from './weights';
+import { gradientsOf, randomTensors, releaseWeights, type Weights } from './weights';
 
 export interface Trial {
   config: DecoderConfig;
@@ -31,8 +32,6 @@ export interface Disagreement {
   gradient: number;
   tensor: string;
 }
-
-export const TOLERANCE = 1e-3;
 
 /** Shapes that fit no tile: a head size that is not width / heads, and widths that all need padding. */
 const ODD: DecoderConfig = {
@@ -96,6 +95,25 @@ export async function engineOutcome(backend: Backend, trial: Trial): Promise<Out
   releaseWeights(backend, weights);
   engine.release();
   return { logprobs, gradients };
+}
+
+/** The largest difference between a token's log-probability as it is sampled and as it is scored. */
+export async function samplingGap(
+  engine: Engine,
+  weights: Weights,
+  replies: number,
+  maxTokens: number,
+): Promise<number> {
+  const requests = range(replies).map((index) => ({ prompt: [index, 1, 2], maxTokens, key: [index] }));
+  const sampled = await engine.sample(weights, requests, { ...engine.plain, stopIds: [] });
+  const sequences = sampled.map(({ ids }, index) => ({
+    ids: [...requests[index].prompt, ...ids],
+    targets: ids.map((_, at) => 3 + at),
+  }));
+  const scored = (await engine.score(weights, sequences)).flat();
+  return Math.max(
+    ...sampled.flatMap(({ logprobs }) => logprobs).map((logprob, at) => Math.abs(logprob - scored[at])),
+  );
 }
 
 /** A NaN or a missing value counts as an infinite difference, so that neither can pass. */

@@ -2,7 +2,7 @@
 import readme from './trl/README.md?raw';
 import requirements from './trl/requirements.txt?raw';
 import script from './trl/train.py?raw';
-import type { Guide } from '../engine/sampler';
+import type { Guide } from '../engine/draft';
 import { inFolder, jsonFile, textFile, type OutputFile } from '../io/folder';
 import { adapterFiles } from '../models/adapter';
 import { HUB_NAME } from '../models/hub';

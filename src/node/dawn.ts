@@ -4,9 +4,10 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { describeAdapter } from '../engine/webgpu/backend';
+import { describeAdapter } from '../engine/webgpu/features';
 import type { FoundGpu } from '../run/backends';
 import { Refusal } from '../trace/refusal';
+import { isSet } from './hubEnvironment';
 
 /** Chrome and Chromium ship a software Vulkan driver, which Dawn can use on Linux when there is no other. */
 const BROWSER_DRIVERS = ['/usr/lib/chromium', '/usr/lib64/chromium-browser', '/opt/google/chrome'].map(
@@ -20,11 +21,17 @@ const gpu = create([]);
 const { description, vendor, architecture, isFallbackAdapter } = (await gpu.requestAdapter({ powerPreference: 'high-performance' })).info;
 process.stdout.write(JSON.stringify({ description, vendor, architecture, isFallbackAdapter }), () => process.exit(gpu ? 0 : 1));`;
 
+export const wantsSubgroupMatrices = (): boolean => isSet('TESSERA_SUBGROUP_MATRICES');
+
 /** Dawn crashes if this is collected while a device lives. */
 let gpu: GPU | undefined;
 
 async function requestAdapter(): Promise<GPUAdapter> {
-  gpu ??= (await import('webgpu')).create([]);
+  // Dawn rounds timestamps to 100 µs, for the web's sake, and keeps subgroup matrices among its experiments.
+  gpu ??= (await import('webgpu')).create([
+    'disable-dawn-features=timestamp_quantization',
+    ...(wantsSubgroupMatrices() ? ['enable-dawn-features=allow_unsafe_apis'] : []),
+  ]);
   const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
   if (!adapter) throw new Refusal('the WebGPU adapter has gone.');
   return adapter;

@@ -3,7 +3,8 @@ import type { DecoderConfig } from '../engine/config';
 import { Engine } from '../engine/engine';
 import type { Model } from '../models/model';
 import { chooseBackend, type BackendChoice, type Platform } from '../run/backends';
-import { findDawnGpu } from './dawn';
+import { findDawnGpu, wantsSubgroupMatrices } from './dawn';
+import { kernelChoices } from './kernelChoices';
 import { withProgress } from './progress';
 import { nodeThreads } from './threads';
 
@@ -15,9 +16,9 @@ export interface DeviceOptions {
 
 export const nodePlatform: Platform = {
   threads: nodeThreads(),
-  // Node 20's compiler spills a taller tile from its registers, which costs a third of the speed.
-  tileRows: Number.parseInt(process.versions.node) > 20 ? 5 : 4,
+
   findGpu: findDawnGpu,
+  gpuOptions: { choices: kernelChoices, subgroupMatrices: wantsSubgroupMatrices() },
   gpuHint: 'On Linux it needs the Vulkan loader (libvulkan1) and a driver, which VK_ICD_FILENAMES can name.',
 };
 

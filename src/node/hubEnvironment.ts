@@ -13,8 +13,9 @@ export const isSet = (name: string): boolean => /^(1|true|yes|on)$/i.test(proces
 
 const pathIn = (name: string): string | undefined => process.env[name]?.replace(/^~(?=$|[/\\])/, homedir());
 
-const home = (): string =>
-  pathIn('HF_HOME') || join(pathIn('XDG_CACHE_HOME') || join(homedir(), '.cache'), 'huggingface');
+export const userCache = (): string => pathIn('XDG_CACHE_HOME') || join(homedir(), '.cache');
+
+const home = (): string => pathIn('HF_HOME') || join(userCache(), 'huggingface');
 
 export function cacheOf(repository: string): string {
   const cache = pathIn('HF_HUB_CACHE') || pathIn('HUGGINGFACE_HUB_CACHE') || join(home(), 'hub');

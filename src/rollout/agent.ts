@@ -1,6 +1,6 @@
 /** An agent is a workflow in a world, and a cast that says who plays each of its roles. */
 import type { Engine } from '../engine/engine';
-import type { Sampling } from '../engine/sampler';
+import type { Sampling } from '../engine/draft';
 import type { Weights } from '../engine/weights';
 import type { Ledger } from '../models/ledger';
 import type { Model } from '../models/model';

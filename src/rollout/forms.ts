@@ -3,7 +3,7 @@
  * which tokens keep a reply within them. Forms are made from what tools and answers look like and from what the model
  * has read, never from a task's answer.
  */
-import type { Guide } from '../engine/sampler';
+import type { Guide } from '../engine/draft';
 import { SEARCH } from '../worlds/search';
 import type { Tool } from '../worlds/tools';
 import type { AnswerKind } from '../worlds/world';

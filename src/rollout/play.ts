@@ -1,5 +1,5 @@
 /** Runs a workflow once and records its trace. Where the replies come from is the caller's business. */
-import type { Completion, SampleRequest } from '../engine/sampler';
+import type { Completion, SampleRequest } from '../engine/draft';
 import type { ServedReply } from '../models/server';
 import type { Session, ToolCall, Trajectory, Turn } from '../trace/records';
 import { runCommand, type Tool } from '../worlds/tools';

@@ -1,5 +1,5 @@
 import type { Engine } from '../engine/engine';
-import type { Completion, SampleRequest, Sampling } from '../engine/sampler';
+import type { Completion, SampleRequest, Sampling } from '../engine/draft';
 import type { Weights } from '../engine/weights';
 
 /** Weights and a way of sampling from them. Requests for one player go in one batch. */

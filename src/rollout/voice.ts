@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Guide } from '../engine/sampler';
+import type { Guide } from '../engine/draft';
 import type { Model } from '../models/model';
 import { AFTER_THOUGHT } from '../models/tokenizer';
 import type { Turn } from '../trace/records';

@@ -1,13 +1,21 @@
 /** Picks a backend, and says why. */
 import type { Backend, BackendName } from '../engine/backend';
+import { TOLERANCE } from '../engine/budget';
 import type { DecoderConfig } from '../engine/config';
 import { Engine } from '../engine/engine';
 import { matrixSizes } from '../engine/memoryPlan';
 import { sourceOf } from '../engine/tensors';
-import { agrees, createTrial, disagreement, engineOutcome, TRIAL_CONFIGS } from '../engine/trial';
+import {
+  agrees,
+  createTrial,
+  disagreement,
+  engineOutcome,
+  samplingGap,
+  TRIAL_CONFIGS,
+} from '../engine/trial';
 import { createWasmBackend, type WasmOptions } from '../engine/wasm/backend';
-import { createWebGpuBackend } from '../engine/webgpu/backend';
-import { randomTensors } from '../engine/weights';
+import { createWebGpuBackend, type WebGpuOptions } from '../engine/webgpu/backend';
+import { randomTensors, releaseWeights } from '../engine/weights';
 import { messageOf, Refusal } from '../trace/refusal';
 import { range, sum } from '../trace/statistics';
 
@@ -23,13 +31,12 @@ export interface FoundGpu {
 }
 
 /** What the page or the command line has to compute with. */
-export interface Platform extends Pick<WasmOptions, 'threads' | 'tileRows'> {
+export interface Platform extends Pick<WasmOptions, 'threads'> {
   /** With `insist`, it may go further to find one. */
   findGpu(insist: boolean): Promise<FoundGpu | undefined>;
   /** What to do about having no adapter. */
   gpuHint: string;
-  /** How long one submit may keep the GPU busy, when that should be less than usual. */
-  submitMs?: number;
+  gpuOptions?: Omit<WebGpuOptions, 'variants' | 'config'>;
 }
 
 export interface ChosenBackend {
@@ -64,13 +71,23 @@ async function samplingMs(backend: Backend, config: DecoderConfig): Promise<numb
   return Math.min(...times);
 }
 
+const CHECKED = TRIAL_CONFIGS.Qwen3;
+
 /** Why the GPU's kernels cannot be trusted, if they cannot. */
 async function faultOf(webGpu: Backend, wasm: Backend): Promise<string | undefined> {
-  const trial = createTrial(TRIAL_CONFIGS.Qwen3, 'full');
-  const gap = disagreement(await engineOutcome(webGpu, trial), await engineOutcome(wasm, trial));
-  return agrees(gap)
-    ? undefined
-    : `its results differ from Wasm's by ${Math.max(gap.logprob, gap.gradient).toPrecision(2)}`;
+  for (const mode of ['full', 'lora'] as const) {
+    const trial = createTrial(CHECKED, mode);
+    const gap = disagreement(await engineOutcome(webGpu, trial), await engineOutcome(wasm, trial));
+    if (!agrees(gap))
+      return `its results differ from Wasm's by ${Math.max(gap.logprob, gap.gradient).toPrecision(2)}`;
+  }
+  const { tensors, adapter } = createTrial(CHECKED, 'lora');
+  const engine = await Engine.load(webGpu, CHECKED, sourceOf(tensors));
+  const weights = await engine.withAdapter(adapter!);
+  const gap = await samplingGap(engine, weights, 5, 12);
+  releaseWeights(webGpu, weights);
+  engine.release();
+  return gap < TOLERANCE ? undefined : `its sampler differs from its scorer by ${gap.toPrecision(2)}`;
 }
 
 async function whyWasmIsFaster(
@@ -90,10 +107,7 @@ export async function chooseBackend(
 ): Promise<ChosenBackend> {
   const openWasm = (): Promise<Backend> => createWasmBackend(platform);
   const openWebGpu = async (gpu: FoundGpu): Promise<Backend> =>
-    createWebGpuBackend(await gpu.requestAdapter(), {
-      headSize: config.headSize,
-      submitMs: platform.submitMs,
-    });
+    createWebGpuBackend(await gpu.requestAdapter(), { ...platform.gpuOptions, config });
   if (choice === 'wasm') return { backend: await openWasm(), reason: 'You chose it.' };
 
   const insist = choice === 'webgpu';

@@ -1,7 +1,8 @@
 /** Fits a run into its memory budget, or says what would fit. It needs no device. */
+import type { Backend } from '../engine/backend';
 import type { DecoderConfig } from '../engine/config';
 import { onEveryProjection, type AdapterShape } from '../engine/lora';
-import { matrixSizes, planMemory, type MemoryPlan } from '../engine/memoryPlan';
+import { matrixSizes, MOST_SLOTS, planMemory, type MemoryPlan } from '../engine/memoryPlan';
 import { storedTypes } from '../engine/weights';
 import type { Model } from '../models/model';
 import { longestSession } from '../rollout/rehearsal';
@@ -55,6 +56,7 @@ export async function bestPlan(
   spec: RunSpec,
   spares = 0,
   teacher?: Model,
+  backend?: Backend,
 ): Promise<MemoryPlan> {
   const { config } = model;
   const { settings, questions } = spec;
@@ -82,8 +84,13 @@ export async function bestPlan(
     learners: policies + Number(hasSecondLearner(spec)),
     // A warm-up keeps its result, and a past step has as many adapters as the present one.
     spares: copies + Number(settings['warmup.steps'] > 0) + spares * policies,
-    sequences: Math.max(settings['rollout.tasks'] * settings['rollout.groupSize'], settings['eval.tasks']),
+    // An evaluation is too rare to be given more than the usual cache.
+    sequences: Math.max(
+      settings['rollout.tasks'] * settings['rollout.groupSize'],
+      Math.min(settings['eval.tasks'], Math.ceil(MOST_SLOTS / longest)),
+    ),
     longest,
+    bindingBytes: backend?.gpu && backend.maxStorageBytes,
 
     teacher: teacher && { config: teacher.config, types: storedTypes(teacher.config, teacher.weights) },
   };
@@ -112,9 +119,16 @@ function economies(spec: RunSpec): Partial<Settings>[][] {
   ];
 }
 
-export async function planRun(model: Model, spec: RunSpec, spares = 0, teacher?: Model): Promise<MemoryPlan> {
+/** A `backend` with raised limits may get a larger cache, and never changes whether the run fits. */
+export async function planRun(
+  model: Model,
+  spec: RunSpec,
+  spares = 0,
+  teacher?: Model,
+  backend?: Backend,
+): Promise<MemoryPlan> {
   const budgetGB = spec.settings['train.memoryGB'];
-  const plan = await bestPlan(model, spec, spares, teacher);
+  const plan = await bestPlan(model, spec, spares, teacher, backend);
   if (plan.bytes <= budgetGB * GB) return plan;
 
   const fitting = [`train.memoryGB=${budgetFor(plan)}`];

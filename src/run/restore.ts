@@ -53,6 +53,7 @@ export async function restoreRun(
   provisions?: Provisions,
 ): Promise<Run> {
   await checkBaseModel(saved, model);
+  if (saved.kernels) await engine.adopt(saved.kernels);
   // The saved settings may not fit this device's budget, so the run starts with the new ones and is then told the old.
   const run = await Run.start(engine, model, spec, provisions);
   try {

@@ -90,7 +90,7 @@ export class Run implements RunContext {
       );
     }
     const served = spec.server && { roles: servedRolesOf(spec)!, server: server! };
-    await engine.follow(await planRun(model, spec, spares, teacher?.model));
+    await engine.follow(await planRun(model, spec, spares, teacher?.model, engine.backend));
     if (teacher) teacher.engine.meter = engine.meter;
 
     const sets = new WeightSets(engine, () => freshPolicy(engine, spec, adapter));
@@ -169,7 +169,10 @@ export class Run implements RunContext {
     const settings = JSON.stringify(this.spec.settings);
     const { spares, teacher } = this.provisions;
     if (this.planned?.settings !== settings)
-      this.planned = { settings, plan: await planRun(this.agent.model, this.spec, spares, teacher?.model) };
+      this.planned = {
+        settings,
+        plan: await planRun(this.agent.model, this.spec, spares, teacher?.model, this.agent.engine.backend),
+      };
     await this.agent.engine.follow(this.planned.plan);
     await teacher?.engine.follow(this.planned.plan.teacher!);
     return this.planned.plan;

@@ -56,6 +56,7 @@ const coreRecord = z.looseObject({
   teacher: namedModelSchema.optional(),
 
   device: z.string(),
+  kernels: z.object({ device: z.string(), variants: z.record(z.string(), z.string()) }).optional(),
 
   optimiserSteps: count,
 
@@ -113,6 +114,7 @@ export async function encodeRun(run: Run, modelName: string, kept: PastStep[] = 
     plugin: plugin && pluginSchema.parse(plugin),
     model: { name: modelName, ...(await identityOf(run.agent.model)) },
     device: `${backend.name}: ${backend.description}`,
+    kernels: backend.gpu?.choice,
     curves: run.curves,
     ...Object.fromEntries(run.weightSets.optimisers.map(([field, { steps }]) => [field, steps])),
     [methodOf(run.spec).name]: run.trainer.state,
@@ -185,6 +187,7 @@ async function readRunFile(file: ModelFile): Promise<SavedRun> {
     source: file,
     spec,
     model,
+    kernels: record.kernels,
     curves,
     optimiserSteps,
     state: record[name],

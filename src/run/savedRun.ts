@@ -1,3 +1,4 @@
+import type { KernelChoice } from '../engine/accelerator';
 import type { Tensors } from '../engine/tensors';
 import type { ModelFile } from '../io/folder';
 import type { NamedModel } from '../models/identity';
@@ -23,6 +24,8 @@ export interface SavedRun {
   spec: RunSpec;
   /** The base model is not in the file. This names it, and tells it from another of that name. */
   model: NamedModel;
+  /** If it ran on a GPU. */
+  kernels?: KernelChoice;
   curves: Curves;
   /** By their fields in the file. */
   optimiserSteps: Record<string, number>;

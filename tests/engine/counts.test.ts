@@ -12,10 +12,10 @@ import { createWebGpuBackend } from '../../src/engine/webgpu/backend';
 import { PLAIN } from '../../src/engine/webgpu/variants';
 import { randomTensors, storedTypes } from '../../src/engine/weights';
 import { range } from '../../src/trace/statistics';
-import { alteredAdapter, BACKENDS, TILED } from '../support/backends';
+import { alteredAdapter, BACKENDS } from '../support/backends';
 import { startRun } from '../support/fixtures';
 
-async function counting(variants = PLAIN) {
+async function counting() {
   const counts = { dispatches: 0, readBacks: 0, buffers: 0, pipelines: 0 };
   const adapter = await alteredAdapter((device, wrap) => {
     const count = (owner, method: string, kind: keyof typeof counts) =>
@@ -29,7 +29,7 @@ async function counting(variants = PLAIN) {
       wrap(create(), 'beginComputePass', (begin) => count(begin(), 'dispatchWorkgroups', 'dispatches')),
     );
   });
-  const backend = await createWebGpuBackend(adapter, { variants, submitMs: 1e6 });
+  const backend = await createWebGpuBackend(adapter, { variants: PLAIN, submitMs: 1e6 });
   onTestFinished(() => backend.dispose());
   async function during(work: () => Promise<unknown>) {
     const before = { ...counts };
@@ -44,29 +44,25 @@ async function adapted(backend, layers: number) {
   const config = { ...TRIAL_CONFIGS.Qwen3, qkvBias: true, outputBias: true, mlpBias: true, layers };
   const engine = await Engine.load(backend, config, sourceOf(randomTensors(config, [1], 0.1)));
   const weights = await engine.withAdapter(freshAdapter(config, onEveryProjection(config, 4, 8), [1]));
-  const sample = (batch: number, maxTokens: number) =>
+  const sample = (batch: number, maxTokens: number, guide?) =>
     engine.sample(
       weights,
-      range(batch).map((index) => ({ prompt: [index, 1, 2], maxTokens, key: [index] })),
+      range(batch).map((index) => ({ prompt: [index, 1, 2], maxTokens, key: [index], guide })),
       { ...engine.plain, stopIds: [] },
     );
   return { engine, weights, sample };
 }
 
-test.each([PLAIN, TILED])(
-  'a layer takes 12 dispatches with LoRA, and a decoded token one read-back: %o',
+test(
+  'unfused, a layer takes 12 dispatches with LoRA, and only a guided token has a read-back of its own',
   { tags: ['full'] },
-  async (variants) => {
-    const { backend, during } = await counting(variants);
+  async () => {
+    const { backend, during } = await counting();
     const [one, three] = [await adapted(backend, 1), await adapted(backend, 3)];
-    for (const batch of [1, 40]) {
-      const [fewer, more] = [
-        await during(() => one.sample(batch, 5)),
-        await during(() => three.sample(batch, 5)),
-      ];
-      expect((more.dispatches - fewer.dispatches) / (2 * 5)).toBe(12);
-      expect(more.readBacks).toBe(5);
-    }
+    const [fewer, more] = [await during(() => one.sample(3, 5)), await during(() => three.sample(3, 5))];
+    expect((more.dispatches - fewer.dispatches) / (2 * 5)).toBe(12);
+    expect(more.readBacks).toBe(1);
+    expect((await during(() => one.sample(3, 5, () => null))).readBacks).toBe(5);
   },
 );
 

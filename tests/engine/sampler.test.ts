@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Engine } from '../../src/engine/engine';
-import type { Completion, SampleRequest } from '../../src/engine/sampler';
+import type { Completion, SampleRequest } from '../../src/engine/draft';
 import { wholeSequence } from '../../src/engine/scorer';
 import { sourceOf } from '../../src/engine/tensors';
 import { TRIAL_CONFIGS } from '../../src/engine/trial';
@@ -32,7 +32,10 @@ onBackends(
         const replies = await engine.sample(engine.base, requests, sampling);
         expect(replies.map(({ ids }) => ids.length)).toEqual(requests.map(({ maxTokens }) => maxTokens));
         const logprobs = await engine.score(engine.base, scored(requests, replies), sampling);
-        expect(replies.map((reply) => reply.logprobs)).toEqual(logprobs);
+        // The decoding kernels split their sums, and so round differently.
+        const sampled = replies.flatMap((reply) => reply.logprobs);
+        if (backend().gpu?.decoding) expectClose(sampled, logprobs.flat(), 2e-5);
+        else expect(sampled).toEqual(logprobs.flat());
       },
     );
 

@@ -1,6 +1,7 @@
 import { Stethoscope } from 'lucide-react';
 import { useEffect, useState, type ReactNode } from 'react';
-import { agrees, TOLERANCE, type Disagreement } from '../../engine/trial';
+import { TOLERANCE } from '../../engine/budget';
+import { agrees, type Disagreement } from '../../engine/trial';
 import { messageOf } from '../../trace/refusal';
 import { Dialog } from '../ui/Dialog';
 import { BACKEND_LABELS } from '../ui/format';

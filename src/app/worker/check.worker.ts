@@ -25,7 +25,8 @@ class Checker {
 
   async prepare(): Promise<CheckPlan> {
     const gpu = await browserPlatform.findGpu(true);
-    if (gpu) this.backends.push(await createWebGpuBackend(await gpu.requestAdapter()));
+    if (gpu)
+      this.backends.push(await createWebGpuBackend(await gpu.requestAdapter(), browserPlatform.gpuOptions));
     this.backends.push(await createWasmBackend({ threads: browserPlatform.threads }));
     const architectures = Object.keys(TRIAL_CONFIGS) as (keyof typeof TRIAL_CONFIGS)[];
     return {

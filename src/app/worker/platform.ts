@@ -1,6 +1,7 @@
 /** What a web worker has to compute with. */
 import type { Threads } from '../../engine/wasm/threads';
-import { describeAdapter } from '../../engine/webgpu/backend';
+import { describeAdapter } from '../../engine/webgpu/features';
+import type { ChoiceCache } from '../../engine/webgpu/tuning';
 import type { FoundGpu, Platform } from '../../run/backends';
 import { Refusal } from '../../trace/refusal';
 
@@ -40,8 +41,18 @@ async function findGpu(): Promise<FoundGpu | undefined> {
   };
 }
 
+const openChoices = (): Promise<Cache> => caches.open('tessera-kernels');
+const addressOf = (key: string): string => `/kernels?${encodeURIComponent(key)}`;
+
+/** A worker has no `localStorage`. */
+const choices: ChoiceCache = {
+  get: async (key) => (await (await openChoices()).match(addressOf(key)))?.text(),
+  set: async (key, choice) => (await openChoices()).put(addressOf(key), new Response(choice)),
+};
+
 export const browserPlatform: Platform = {
   threads: browserThreads(),
   findGpu,
+  gpuOptions: { choices, nudges: navigator.userAgent.includes('Firefox/') },
   gpuHint: 'Choose Auto or Wasm, or open the page in a browser with WebGPU.',
 };

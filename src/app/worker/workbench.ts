@@ -47,7 +47,8 @@ export class Workbench {
 
   static async open({ siteAddress, backend: choice, model, isGentle }: Fitting): Promise<Workbench> {
     const chosen = model && (await openModel(blobFolder(model.name, model.files)));
-    const platform = { ...browserPlatform, ...(isGentle && { submitMs: GENTLE_SUBMIT_MS }) };
+    const gpuOptions = { ...browserPlatform.gpuOptions, ...(isGentle && { submitMs: GENTLE_SUBMIT_MS }) };
+    const platform = { ...browserPlatform, gpuOptions };
     const { backend, reason } = await chooseBackend(platform, choice, chosen?.config ?? POCKET_CONFIG);
     const oneThread = backend.name === 'wasm' && !platform.threads;
     const note = oneThread ? ' It has one thread, because this page is not cross-origin isolated.' : '';

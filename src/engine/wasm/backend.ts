@@ -7,14 +7,15 @@ import { BYTES, type Matrix } from '../matrix';
 import { Heap, MAX_BYTES, MAX_PAGES, type Block } from './heap';
 import { addressOf, wasmKernels } from './launches';
 import { ThreadPool, type Threads } from './threads';
+import { TilePicker, type Tile } from './tilePicker';
 
 export interface WasmOptions {
   /** Leave out where there is no shared memory, or where the caller may not block, as on a page's main thread. */
   threads?: Threads;
   /** Fused multiply-adds are used wherever the runtime has them, unless this is false. */
   relaxedSimd?: boolean;
-  /** Of the product's inner loop. It changes the speed and no result. */
-  tileRows?: 4 | 5;
+  /** Of the product's inner loop. Without it, one is chosen by timing. It changes the speed and no result. */
+  tile?: Tile;
 }
 
 /** Attention needs the most: an entry and a vector for each slot of the cache, and a few blocks of queries. */
@@ -30,7 +31,7 @@ function binary(relaxed: boolean, threaded: boolean): Uint8Array<ArrayBuffer> {
 export async function createWasmBackend({
   threads,
   relaxedSimd = true,
-  tileRows = 5,
+  tile,
 }: WasmOptions = {}): Promise<Backend> {
   const threadCount = Math.min(MAX_THREADS, threads?.count ?? 1);
   const shared = threadCount > 1;
@@ -49,7 +50,7 @@ export async function createWasmBackend({
   const usage = new Usage();
 
   return {
-    ...wasmKernels(pool, tileRows),
+    ...wasmKernels(pool, new TilePicker(tile)),
     name: 'wasm',
     description: `${relaxed ? 'relaxed SIMD' : 'SIMD'}, ${threadCount} ${shared ? 'threads' : 'thread'}`,
     maxStorageBytes: MAX_BYTES,

@@ -24,7 +24,7 @@ export function blockingOf(
   }
   const [blockRows, blockColumns] = [
     roundUp(rows / down, tileRows),
-    rows <= FEW_ROWS ? NARROWEST : roundUp(cols / across, 8),
+    rows <= FEW_ROWS ? NARROWEST : roundUp(cols / across, 16),
   ];
   return { blocks: Math.ceil(rows / blockRows) * Math.ceil(cols / blockColumns), blockRows, blockColumns };
 }

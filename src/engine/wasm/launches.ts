@@ -11,13 +11,14 @@ import {
   type Matmul,
   type Norm,
 } from '../backend';
-import { BYTES, repeatRow, roundUp, sliceColumns, type Matrix } from '../matrix';
+import { BYTES, repeatRow, roundUp, sliceColumns, type DataType, type Matrix } from '../matrix';
 import { blockingOf } from './blocking';
 import type { Block } from './heap';
 import type { ThreadPool } from './threads';
+import type { TilePicker } from './tilePicker';
 
 /** These match the constants in ./kernels. */
-const DTYPE = { f32: 0, f16: 1, bf16: 2, u32: 0 };
+const DTYPE: Partial<Record<DataType, number>> = { f32: 0, f16: 1, bf16: 2 };
 const FORM = { NT: 0, NN: 1, TN: 2 };
 const CHOICE = { given: 0, sampled: 1, greedy: 2 };
 const QUERIES_A_BLOCK = 4;
@@ -25,6 +26,8 @@ const QUERIES_A_BLOCK = 4;
 /** Rough costs, in multiply-adds, of moving one value and of one exponential. */
 const MOVE = 4;
 const EXP = 16;
+/** A product with a side shorter than this spends much of its time outside the inner loop. */
+const SHORTEST_TIMED_SIDE = 48;
 
 export const addressOf = (m: Matrix): number => (m.storage as Block).address + m.offset * BYTES[m.dtype];
 const strided = (m: Matrix): number[] => [addressOf(m), m.stride * BYTES[m.dtype]];
@@ -54,29 +57,33 @@ function chunkOperands({ logits, softmax, firstId, count, inverseTemperature }: 
   return [addressOf(logits), widthOf(logits), addressOf(softmax), firstId, count, inverseTemperature];
 }
 
-export function wasmKernels(pool: ThreadPool, tileRows: number): Kernels {
+export function wasmKernels(pool: ThreadPool, tiles: TilePicker): Kernels {
   function runAttention(name: string, items: number, gradients: Matrix[], attention: Attention): void {
     const { attended, logSums, queries, cache, tokens, paths, queryHeads, kvHeads, headWidth, headSize } =
       attention;
     pool.run(name, items, (MOVE * attention.mostKeys * queries.rows * queries.cols) / items, [
       ...addresses(...gradients, attended, logSums, queries, cache, tokens, paths),
       ...[tokens.rows, queryHeads, kvHeads, 4 * headWidth, planeOf(cache, attention), headSize ** -0.5],
+      Number(tiles.fastest.isWide),
     ]);
   }
 
   function matmul(operands: Matmul, addend = operands.accumulate ? operands.out : undefined): void {
     const { out, a, b, form, scale = 1 } = operands;
     const depth = depthOf(operands);
-    const { blocks, blockRows, blockColumns } = blockingOf(out, pool.count, tileRows);
-    // prettier-ignore
-    pool.run('matmul', blocks, ((out.rows + MOVE) * out.cols * depth) / blocks, [
-      ...strided(out), ...(addend ? strided(addend) : [0, 0]), ...strided(a), ...strided(b),
-      out.rows, out.cols, depth, FORM[form], DTYPE[b.dtype], scale, blockRows, blockColumns, tileRows,
-    ]);
+    const isTimed = Math.min(out.rows, out.cols, depth) >= SHORTEST_TIMED_SIDE;
+    tiles.run(isTimed ? out.rows * out.cols * depth : 0, (tile) => {
+      const { blocks, blockRows, blockColumns } = blockingOf(out, pool.count, tile.rows);
+      // prettier-ignore
+      pool.run('matmul', blocks, ((out.rows + MOVE) * out.cols * depth) / blocks, [
+        ...strided(out), ...(addend ? strided(addend) : [0, 0]), ...strided(a), ...strided(b),
+        out.rows, out.cols, depth, FORM[form], DTYPE[b.dtype]!, scale, blockRows, blockColumns, tile.rows, Number(tile.isWide),
+      ]);
+    });
   }
 
   function combine(out: Matrix, x: Matrix, keep: number, scale: number): void {
-    const operands = [...strided(out), ...strided(x), out.cols, DTYPE[x.dtype], keep, scale];
+    const operands = [...strided(out), ...strided(x), out.cols, DTYPE[x.dtype]!, keep, scale];
     pool.run('combine', out.rows, MOVE * out.cols, operands);
   }
 
@@ -105,7 +112,7 @@ export function wasmKernels(pool: ThreadPool, tileRows: number): Kernels {
       const operands = [
         ...[out, table, index].flatMap(strided),
         out.cols,
-        DTYPE[table.dtype],
+        DTYPE[table.dtype]!,
         firstRow,
         table.rows,
       ];
@@ -116,6 +123,9 @@ export function wasmKernels(pool: ThreadPool, tileRows: number): Kernels {
         ...[table, rows].flatMap(strided),
         ...[addressOf(pairs), pairs.rows, widthOf(rows), firstRow, table.rows],
       ]);
+    },
+    scaleRows(x, factors) {
+      pool.run('scaleRows', x.rows, MOVE * x.cols, [...strided(x), widthOf(x), ...strided(factors)]);
     },
     sumRows(out, x) {
       const operands = [addressOf(out), widthOf(out), ...strided(x), widthOf(x), x.rows];
@@ -161,6 +171,9 @@ export function wasmKernels(pool: ThreadPool, tileRows: number): Kernels {
     foldLogits(chunk, choice, cues) {
       const operands = [...chunkOperands(chunk), ...strided(cues), CHOICE[choice]];
       pool.run('foldLogits', chunk.logits.rows, EXP * chunk.count, operands);
+    },
+    logitsToMasses(chunk) {
+      pool.run('logitsToMasses', chunk.logits.rows, EXP * chunk.count, chunkOperands(chunk));
     },
     logitsBackward(chunk, weights) {
       pool.run('logitsBackward', chunk.logits.rows, EXP * chunk.count, [

@@ -1,119 +1,81 @@
 import { Refusal } from '../../trace/refusal';
-import { Usage, type Backend, type Kernels } from '../backend';
-import { roundUp, type Matrix } from '../matrix';
+import type { Accelerator, KernelChoice } from '../accelerator';
+import { Usage, type Backend } from '../backend';
+import type { DecoderConfig } from '../config';
+import { roundUp } from '../matrix';
 import { Workspace } from '../workspace';
+import { describeAdapter, openDevice, type Wishes } from './features';
 import { USAGE } from './flags';
-import { adamw, sumSquares } from './kernels/adamw';
-import { attention, attentionBackward } from './kernels/attention/launch';
-import { prepareHeads, prepareHeadsBackward } from './kernels/heads';
-import { foldLogits, logitsBackward, maskLogits, spansOf } from './kernels/logits';
-import { matmul, project } from './kernels/matmul/launch';
-import { rmsNorm, rmsNormBackward } from './kernels/rmsNorm';
-import { clear, combine, gatherRows, scatterRows, sumStrips } from './kernels/rows';
-import { swigluBackward } from './kernels/swiglu';
+import { feedIds } from './kernels/logits';
+import { clear } from './kernels/rows';
+import { decodingKernels, webGpuKernels, type Launcher } from './launches';
 import type { GpuStorage } from './pipelines';
-import { Queue } from './queue';
-import type { Launch } from './shader';
-import { tune } from './tuning';
-import { PLAIN, variantsInWords, type Variants } from './variants';
+import { Queue, type Pace } from './queue';
+import { chooseVariants, type ChoiceCache } from './tuning';
+import { isOffered, KERNEL_KINDS, PLAIN, variantsInWords, type Variants } from './variants';
 
-const STRIPS = 64;
 const MIB = 2 ** 20;
 
-export function describeAdapter(info: GPUAdapterInfo): { name: string; software: boolean } {
-  const name =
-    info.description || [info.vendor, info.architecture].filter(Boolean).join(' ') || 'an unnamed adapter';
-  return { name, software: info.isFallbackAdapter || /swiftshader|llvmpipe|basic render/i.test(name) };
-}
-
-/** Scratch gets as many rows as the storage of its operand has, and so grows only when that does. */
-const roomIn = ({ storage, cols }: Matrix): number => Math.floor(storage.bytes / (4 * cols));
-
-function webGpuKernels(queue: Queue, scratch: () => Workspace, variants: Variants): Kernels {
-  const launching =
-    <Operands extends unknown[]>(kernel: (...operands: Operands) => Launch | Launch[]) =>
-    (...operands: Operands): void =>
-      [kernel(...operands)].flat().forEach((launch) => queue.launch(launch));
-  return {
-    matmul: launching((operands) => matmul(operands, variants)),
-    project: launching((projection) => project(projection, variants)),
-    combine: launching(combine),
-    gatherRows: launching(gatherRows),
-    scatterRows: launching(scatterRows),
-    sumRows: launching((out, x) => {
-      const strips = scratch().matrix('strips', STRIPS, out.cols);
-      return [sumStrips(strips, x, false), sumStrips(out, strips, true)];
-    }),
-    rmsNorm: launching(rmsNorm),
-    rmsNormBackward: launching(rmsNormBackward),
-    prepareHeads: launching(prepareHeads),
-    prepareHeadsBackward: launching(prepareHeadsBackward),
-    attention: launching((operands) => attention(operands, variants)),
-    attentionBackward: launching((dQueries, dCache, dAttended, operands) => {
-      const expectations = scratch().matrix(
-        'expectations',
-        dQueries.rows,
-        operands.queryHeads,
-        'f32',
-        roomIn(operands.logSums),
-      );
-      return attentionBackward({ dQueries, dCache, dAttended, expectations }, operands, variants);
-    }),
-    swigluBackward: launching(swigluBackward),
-    maskLogits: launching(maskLogits),
-    foldLogits: launching((chunk, choice, cues) => {
-      return foldLogits(
-        chunk,
-        choice,
-        cues,
-        scratch().matrix('summaries', chunk.logits.rows, 4 * spansOf(chunk), 'f32', roomIn(chunk.logits)),
-      );
-    }),
-    logitsBackward: launching(logitsBackward),
-    sumSquares: launching(sumSquares),
-    adamw: launching(adamw),
-  };
-}
-
-export interface WebGpuOptions {
-  /** Without these, they are chosen by timing, for heads of `headSize`. */
+export interface WebGpuOptions extends Wishes, Pace {
+  /** Without these, they are chosen by timing at the shapes of `config`. */
   variants?: Variants;
-  headSize?: number;
-  /** How long one submit may keep the GPU busy. */
-  submitMs?: number;
+  config?: DecoderConfig;
+  choices?: ChoiceCache;
 }
 
-/** Asks for no raised limit, and for subgroups only where they are offered, so what works on one device works on all. */
 export async function createWebGpuBackend(
   adapter: GPUAdapter,
-  { variants: forced, headSize = 64, submitMs }: WebGpuOptions = {},
+  options: WebGpuOptions = {},
 ): Promise<Backend> {
   const { name, software } = describeAdapter(adapter.info);
-  const hasSubgroups = adapter.features.has('subgroups');
-  const device = await adapter.requestDevice({
-    requiredFeatures: hasSubgroups ? ['subgroups' as GPUFeatureName] : [],
-  });
-  const queue = new Queue(device, submitMs);
+  const { device, offers } = await openDevice(adapter, options);
+  const queue = new Queue(device, options);
   const maxStorageBytes = device.limits.maxStorageBufferBindingSize;
   const usage = new Usage();
   let passedOver: string[] = [];
-  const variants = { ...(forced ?? PLAIN) };
+  const variants = { ...(options.variants ?? PLAIN) };
+  const launcher: Launcher = {
+    launch: (launch) => queue.launch(launch),
+    scratch: () => scratch,
+    variants,
+    offers,
+  };
+  const decoding = decodingKernels(launcher);
+
+  const gpu: Accelerator = {
+    get decoding() {
+      return variants.decoding === 'unfused' ? undefined : decoding;
+    },
+    get choice(): KernelChoice {
+      return { device: name, variants: { ...variants } };
+    },
+    adopt(choice) {
+      if (choice.device !== name) return;
+      if (!KERNEL_KINDS.every((kind) => isOffered(kind, choice.variants[kind], offers))) return;
+      for (const kind of KERNEL_KINDS) Object.assign(variants, { [kind]: choice.variants[kind] });
+      queue.forgetRecordings();
+    },
+    feedIds: (tokens, softmax) => queue.launch(feedIds(tokens, softmax)),
+    repeating: (owner, key, launch) => queue.repeating(owner, key, launch),
+    profile: (work) => queue.profile(work),
+  };
 
   const backend: Backend = {
-    ...webGpuKernels(queue, () => scratch, variants),
+    ...webGpuKernels(launcher),
     name: 'webgpu',
     get description() {
       return `${name}${software ? ' (software)' : ''}, ${[variantsInWords(variants), ...passedOver].join('; ')}`;
     },
     maxStorageBytes,
     usage,
+    gpu,
     get fault() {
       return queue.fault;
     },
     allocate(bytes): GpuStorage {
       if (bytes > maxStorageBytes) {
         throw new Refusal(
-          `a matrix of ${Math.ceil(bytes / MIB)} MiB is past WebGPU's limit of ${maxStorageBytes / MIB} MiB. ` +
+          `a matrix of ${Math.ceil(bytes / MIB)} MiB is past WebGPU's limit of ${Math.floor(maxStorageBytes / MIB)} MiB. ` +
             'Use shorter sequences, a smaller model or the Wasm backend.',
         );
       }
@@ -136,6 +98,10 @@ export async function createWebGpuBackend(
   };
   const scratch = new Workspace(backend);
 
-  if (!forced) passedOver = await tune(backend, variants, { headSize, isSoftware: software, hasSubgroups });
+  if (options.variants) return backend;
+  passedOver = await chooseVariants(backend, { ...options, offers, isSoftware: software });
+  // What was only timed does not count towards a run's memory.
+  scratch.release();
+  usage.peak = usage.bytes;
   return backend;
 }

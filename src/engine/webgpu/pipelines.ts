@@ -1,20 +1,20 @@
 import { messageOf } from '../../trace/refusal';
 import type { Storage } from '../matrix';
 import { COMPUTE_STAGE } from './flags';
-import { pipelineKey, shaderSource, type Launch } from './shader';
+import { pipelineKey, shaderSource, UNIFORM_BYTES, type Launch } from './shader';
 
 export interface GpuStorage extends Storage {
   readonly id: number;
   readonly buffer: GPUBuffer;
 }
 
-/** The room for one launch's uniforms, which is also the alignment that offsets need. */
-export const UNIFORM_BYTES = 256;
-
 export interface Pipeline {
   layout: GPUBindGroupLayout;
   /** Shaders can take seconds to compile, so it happens off this thread. */
-  compiled: Promise<GPUComputePipeline>;
+  compiled: Promise<unknown>;
+  /** Set once it has compiled. */
+  ready?: GPUComputePipeline;
+  name: string;
   bindGroups: Map<string, GPUBindGroup>;
 }
 
@@ -73,8 +73,14 @@ export class Pipelines {
         const [first] = (await module.getCompilationInfo()).messages;
         throw new Error(`The kernel "${label}" did not compile: ${first?.message ?? messageOf(error)}`);
       });
+    const pipeline: Pipeline = {
+      name: launch.name,
+      layout,
+      compiled: compiled.then((ready) => (pipeline.ready = ready)),
+      bindGroups: new Map(),
+    };
     // A failure is reported by the read that needs this pipeline.
-    compiled.catch(() => undefined);
-    return { layout, compiled, bindGroups: new Map() };
+    pipeline.compiled.catch(() => undefined);
+    return pipeline;
   }
 }

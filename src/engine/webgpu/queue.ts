@@ -1,31 +1,41 @@
-/** Records work as it is asked for, and sends it to the GPU when a result is read. */
+/** Keeps a device's work in order. It is sent as it gathers, so that the GPU runs while the host is still launching. */
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { Refusal } from '../../trace/refusal';
+import type { KernelTime } from '../accelerator';
 import type { Backend } from '../backend';
 import { BYTES, type Matrix } from '../matrix';
+import { DISPATCHES_PER_SUBMIT, Encoder, type Dispatch } from './encoder';
 import { MAP_READ, USAGE } from './flags';
-import { Pipelines, UNIFORM_BYTES, type GpuStorage, type Pipeline } from './pipelines';
-import { split, WORKGROUP_SIZE, writeUniforms, type Launch } from './shader';
+import type { GpuStorage } from './pipelines';
+import { split, type Launch } from './shader';
+import { Stopwatch } from './stopwatch';
 
-interface Dispatch {
-  launch: Launch;
-  pipeline: Pipeline;
+export interface Pace {
+  /** How long one submit may keep the GPU busy. */
+  submitMs?: number;
+  /** Submits empty work while a read-back is awaited. Firefox otherwise looks at the GPU only every 100 ms. */
+  nudges?: boolean;
 }
 
 /** A dispatch, or something that has to happen between two submits. */
 type Command = Dispatch | (() => void);
 
-const MAX_WORKGROUPS = 65_535;
-const DISPATCHES_PER_SUBMIT = 512;
+/** Work is sent once this many commands wait. */
+const ENOUGH_TO_SEND = 128;
 /** A watchdog resets a GPU that is busy for about two seconds. */
 const SUBMIT_MS = 50;
 /** Timers are coarse, so shorter batches say nothing about the GPU's speed. */
 const SHORTEST_TIMED_MS = 20;
 /** The news that a device is lost can come a moment after the errors that the loss causes. */
 const LOSS_NEWS_MS = 250;
+const NUDGE_MS = 1;
+/** For each owner. The number of live replies falls as they end, and each number has its recordings. */
+const MOST_RECORDINGS = 64;
 
 const bufferOf = (matrix: Matrix): GPUBuffer => (matrix.storage as GpuStorage).buffer;
 const offsetOf = (matrix: Matrix): number => matrix.offset * BYTES[matrix.dtype];
+const isReady = (command: Command): boolean => typeof command === 'function' || !!command.pipeline.ready;
 
 export class Queue {
   private isLost = false;
@@ -33,24 +43,23 @@ export class Queue {
   private reads = 0;
   private readonly inTurn = pLimit(1);
   private failure?: Error;
+  private readonly submitMs: number;
   /** Multiply-adds a submit. It starts at what a weak GPU manages, and follows the measured speed. */
   private submitCost: number;
+  /** What has been sent since the last read. */
+  private busy?: { since: number; cost: number };
   private staging?: GPUBuffer;
-  private readonly uniforms: GPUBuffer;
-  private readonly uniformWords = new Uint32Array((DISPATCHES_PER_SUBMIT * UNIFORM_BYTES) / 4);
-  private readonly uniformFloats = new Float32Array(this.uniformWords.buffer);
-  private readonly pipelines: Pipelines;
+  private readonly encoder: Encoder;
+  private recordings = new WeakMap<object, LRUCache<string, Dispatch[]>>();
+  private recording?: Dispatch[];
 
   constructor(
     private readonly device: GPUDevice,
-    private readonly submitMs = SUBMIT_MS,
+    private readonly pace: Pace,
   ) {
-    this.submitCost = 2e7 * submitMs;
-    this.uniforms = device.createBuffer({
-      size: this.uniformWords.byteLength,
-      usage: USAGE.uniform | USAGE.copyTo,
-    });
-    this.pipelines = new Pipelines(device, this.uniforms);
+    this.submitMs = pace.submitMs ?? SUBMIT_MS;
+    this.submitCost = 2e7 * this.submitMs;
+    this.encoder = new Encoder(device);
     void device.lost.then(({ message }) => {
       this.isLost = true;
       this.failure = new Refusal(`the GPU device was lost (${message.trim().replace(/\.$/, '')}).`);
@@ -63,12 +72,33 @@ export class Queue {
   }
 
   launch(launch: Launch): void {
-    const pipeline = this.pipelines.pipelineFor(launch);
-    for (const part of split(launch, this.submitCost)) this.commands.push({ launch: part, pipeline });
+    const dispatches = split(launch, this.submitCost).map((part) => this.encoder.prepare(part));
+    this.recording?.push(...dispatches);
+    this.enqueue(dispatches);
+  }
+
+  repeating(owner: object, key: string, launch: () => void): void {
+    const known = this.recordings.get(owner) ?? new LRUCache({ max: MOST_RECORDINGS });
+    const recorded = known.get(key);
+    if (recorded) return this.enqueue(recorded);
+    // If a buffer goes meanwhile, `known` is forgotten, and this recording with it.
+    this.recordings.set(owner, known);
+    this.recording = [];
+    try {
+      launch();
+      known.set(key, this.recording);
+    } finally {
+      this.recording = undefined;
+    }
+  }
+
+  forgetRecordings(): void {
+    this.recordings = new WeakMap();
   }
 
   /** `data` may be sent later, so the caller must not change it. */
   write(matrix: Matrix, data: ArrayBufferView): void {
+    if (this.recording) throw new Error('A write cannot be repeated.');
     const { buffer, byteOffset, byteLength } = data;
     this.inOrder(() =>
       this.device.queue.writeBuffer(bufferOf(matrix), offsetOf(matrix), buffer, byteOffset, byteLength),
@@ -76,15 +106,13 @@ export class Queue {
   }
 
   release({ buffer }: GpuStorage): void {
-    this.inOrder(() => {
-      buffer.destroy();
-      this.pipelines.forgetBindGroups();
-    });
+    this.forgetRecordings();
+    this.encoder.pipelines.forgetBindGroups();
+    this.inOrder(() => buffer.destroy());
   }
 
   read(matrix: Matrix): Promise<Float32Array> {
-    const commands = this.commands;
-    this.commands = [];
+    const commands = this.commands.splice(0);
     this.reads++;
     return this.inTurn(() => this.runAndRead(commands, matrix))
       .catch(async (error: unknown) => {
@@ -94,23 +122,32 @@ export class Queue {
       .finally(() => this.reads--);
   }
 
+  async profile(work: () => Promise<unknown>): Promise<KernelTime[] | undefined> {
+    if (!this.device.features.has('timestamp-query')) return undefined;
+    const stopwatch = (this.encoder.stopwatch = new Stopwatch(this.device, DISPATCHES_PER_SUBMIT));
+    await work().finally(() => (this.encoder.stopwatch = undefined));
+    return stopwatch.stop();
+  }
+
+  private enqueue(dispatches: Dispatch[]): void {
+    const { commands } = this;
+    for (const dispatch of dispatches) commands.push(dispatch);
+    if (commands.length >= ENOUGH_TO_SEND && this.reads === 0 && commands.every(isReady))
+      this.send(commands.splice(0));
+  }
+
   /** With nothing pending it happens at once, so weights being loaded never pile up on the host. */
   private inOrder(action: () => void): void {
     if (this.commands.length === 0 && this.reads === 0) action();
     else this.commands.push(action);
   }
 
-  private async runAndRead(commands: Command[], matrix: Matrix): Promise<Float32Array> {
-    const dispatches = commands.filter((command) => typeof command !== 'function');
-    const compiled = new Map<Pipeline, GPUComputePipeline>();
-    for (const { pipeline } of dispatches)
-      if (!compiled.has(pipeline)) compiled.set(pipeline, await pipeline.compiled);
-
-    const started = performance.now();
-    let batch: Dispatch[] = [];
-    let cost = 0;
+  private send(commands: Command[]): void {
+    const busy = (this.busy ??= { since: performance.now(), cost: 0 });
+    let [batch, cost] = [[] as Dispatch[], 0];
     const submit = (): void => {
-      if (batch.length) this.device.queue.submit([this.encode(batch, compiled)]);
+      if (batch.length) this.encoder.submit(batch);
+      busy.cost += cost;
       [batch, cost] = [[], 0];
     };
     for (const command of commands) {
@@ -119,39 +156,27 @@ export class Queue {
         command();
         continue;
       }
-      if (batch.length === DISPATCHES_PER_SUBMIT || cost + command.launch.cost > this.submitCost) submit();
+      if (batch.length === DISPATCHES_PER_SUBMIT || cost + command.cost > this.submitCost) submit();
       batch.push(command);
-      cost += command.launch.cost;
+      cost += command.cost;
     }
     submit();
-
-    const values = await this.readBack(matrix);
-    const elapsed = performance.now() - started;
-    const total = dispatches.reduce((all, { launch }) => all + launch.cost, 0);
-    if (elapsed > SHORTEST_TIMED_MS) this.submitCost = this.submitMs * Math.max(2e6, total / elapsed);
-    return values;
   }
 
-  private encode(batch: Dispatch[], compiled: Map<Pipeline, GPUComputePipeline>): GPUCommandBuffer {
-    const encoder = this.device.createCommandEncoder();
-    const pass = encoder.beginComputePass();
-    batch.forEach(({ launch, pipeline }, index) => {
-      writeUniforms(launch, this.uniformWords, this.uniformFloats, (index * UNIFORM_BYTES) / 4);
-      const workgroups = launch.teamSize ? launch.items : Math.ceil(launch.items / WORKGROUP_SIZE);
-      const height = Math.ceil(workgroups / MAX_WORKGROUPS);
-      pass.setPipeline(compiled.get(pipeline)!);
-      pass.setBindGroup(0, this.pipelines.bindGroupFor(pipeline, launch), [index * UNIFORM_BYTES]);
-      pass.dispatchWorkgroups(Math.ceil(workgroups / height), height);
-    });
-    pass.end();
-    this.device.queue.writeBuffer(
-      this.uniforms,
-      0,
-      this.uniformWords.buffer,
-      0,
-      batch.length * UNIFORM_BYTES,
-    );
-    return encoder.finish();
+  private async runAndRead(commands: Command[], matrix: Matrix): Promise<Float32Array> {
+    for (const command of commands) {
+      if (isReady(command)) continue;
+      await (command as Dispatch).pipeline.compiled;
+      // The wait says nothing about the GPU's speed.
+      this.busy = undefined;
+    }
+    this.send(commands);
+    const { since, cost } = this.busy!;
+    this.busy = undefined;
+    const values = await this.readBack(matrix);
+    const elapsed = performance.now() - since;
+    if (elapsed > SHORTEST_TIMED_MS) this.submitCost = this.submitMs * Math.max(2e6, cost / elapsed);
+    return values;
   }
 
   private async readBack(matrix: Matrix): Promise<Float32Array> {
@@ -169,7 +194,7 @@ export class Queue {
     const checks = [device.popErrorScope(), device.popErrorScope()] as const;
     this.watchForErrors();
     const [mapped, ...errors] = await Promise.allSettled([
-      this.staging.mapAsync(MAP_READ, 0, bytes),
+      this.nudging(this.staging.mapAsync(MAP_READ, 0, bytes)),
       ...checks,
     ]);
     const [memory, invalid] = errors.map((error) => error.status === 'fulfilled' && error.value);
@@ -184,6 +209,13 @@ export class Queue {
     const values = new Float32Array(this.staging.getMappedRange(0, bytes).slice(0));
     this.staging.unmap();
     return values;
+  }
+
+  private nudging(mapping: Promise<undefined>): Promise<undefined> {
+    if (!this.pace.nudges) return mapping;
+    const { device } = this;
+    const timer = setInterval(() => device.queue.submit([device.createCommandEncoder().finish()]), NUDGE_MS);
+    return mapping.finally(() => clearInterval(timer));
   }
 
   /** The scopes stay open from one read to the next, so no failure can pass as a result of zeros. */

@@ -34,11 +34,24 @@ export interface Launch {
   code(): string;
   /** When set, an item is a whole workgroup of this many threads, and `run` also takes the thread's index in it. */
   teamSize?: number;
-  /** An optional feature that `code` uses. */
-  extension?: 'subgroups';
+  /** The optional feature that `code` uses. With `matrices`, `run` also takes the subgroup's index. */
+  extension?: keyof typeof DIRECTIVES;
 }
 
-export const WORKGROUP_SIZE = 64;
+const DIRECTIVES = {
+  subgroups: 'enable subgroups;',
+  // The compiler cannot tell that what depends on a subgroup's index is the same throughout that subgroup.
+  matrices: `enable f16; enable subgroups; enable chromium_experimental_subgroup_matrix;
+diagnostic(off, chromium.subgroup_matrix_uniformity);`,
+};
+
+const WORKGROUP_SIZE = 64;
+
+export const workgroupsOf = ({ items, teamSize }: Launch): number =>
+  teamSize ? items : Math.ceil(items / WORKGROUP_SIZE);
+
+/** A laptop's GPU has up to 40 cores, and each wants a workgroup or two. */
+export const FULL_GPU = 64;
 
 /** Writes a line for each index. Named variables stay in registers, where an indexed array would spill. */
 export function unrolled(count: number, line: (index: number) => string, separator = '\n'): string {
@@ -52,19 +65,42 @@ const LOWEST = -1e30f;
 // exp overflows on some GPUs. Below -87 this is exactly 0, as on Wasm.
 fn safeExp(x: f32) -> f32 { return select(exp(clamp(x, -87.0, 87.0)), 0.0, x < -87.0); }
 fn safeExp4(x: vec4f) -> vec4f { return select(exp(clamp(x, vec4f(-87), vec4f(87))), vec4f(0), x < vec4f(-87)); }
-fn sumLanes(v: vec4f) -> f32 { return (v.x + v.y) + (v.z + v.w); }`;
+fn sumLanes(v: vec4f) -> f32 { return (v.x + v.y) + (v.z + v.w); }
+fn maxLane(v: vec4f) -> f32 { return max(max(v.x, v.y), max(v.z, v.w)); }`;
+
+/**
+ * Each half of a word is a signed 15-bit fraction of 2^shift, and then one bit of a code for the shift. The codes go in
+ * single steps from −4 to 7, where most values are, and then 9, 13, 19 and 27, so that none overflows.
+ */
+const B16 = /* wgsl */ `
+fn shiftOf(code: i32) -> i32 { return code - 4 + max(0, code - 11) * max(0, code - 11); }
+
+fn fromB16(v: vec2u) -> vec4f {
+  let halves = bitcast<vec4i>(vec4u(v.x << 16u, v.x, v.y << 16u, v.y));
+  let code = dot((halves >> vec4u(16)) & vec4i(1), vec4i(1, 2, 4, 8));
+  return vec4f(halves >> vec4u(17)) * ldexp(1.0, shiftOf(code) - 14);
+}
+
+fn toB16(v: vec4f) -> vec2u {
+  let needed = i32(bitcast<u32>(maxLane(abs(v))) >> 23u) - 126;
+  let code = clamp(needed + 4, 0, 11) + dot(vec4i(vec4i(needed) > vec4i(7, 9, 13, 19)), vec4i(1));
+  let fractions = vec4i(clamp(round(v * ldexp(1.0, 14 - shiftOf(code))), vec4f(-16383), vec4f(16383)));
+  let halves = bitcast<vec4u>(2 * fractions + ((vec4i(code) >> vec4u(0, 1, 2, 3)) & vec4i(1))) & vec4u(0xffff);
+  return halves.xz | (halves.yw << vec2u(16));
+}`;
 
 /** Packed weights stay u32 until they are widened, and need no `shader-f16`. */
 const WIDEN: Partial<Record<DataType, string>> = {
   f16: 'vec4f(unpack2x16float(v.x), unpack2x16float(v.y))',
   bf16: 'bitcast<vec4f>(vec4u(v.x << 16u, v.x & 0xffff0000u, v.y << 16u, v.y & 0xffff0000u))',
+  b16: 'fromB16(v)',
 };
 
 function declare(name: string, { matrix, view, writable }: Binding, index: number): string {
   const widen = WIDEN[matrix.dtype];
   const value = view === 'four' ? 'vec4f' : view;
   const stored = widen ? 'vec2u' : value;
-  const store = `fn store_${name}(row: u32, column: u32, v: ${value}) { ${name}[at_${name}(row, column)] = v; }`;
+  const store = `fn store_${name}(row: u32, column: u32, v: ${value}) { ${name}[at_${name}(row, column)] = ${matrix.dtype === 'b16' ? 'toB16(v)' : 'v'}; }`;
   return /* wgsl */ `
 @group(0) @binding(${index + 1}) var<storage, ${writable ? 'read_write' : 'read'}> ${name}: array<${stored}>;
 fn at_${name}(row: u32, column: u32) -> u32 { return u.${name}Offset + row * u.${name}Stride + column; }
@@ -73,17 +109,17 @@ fn load_${name}(row: u32, column: u32) -> ${value} { return widen_${name}(${name
 ${writable ? store : ''}`;
 }
 
-/** Fewer threads than this leave a GPU idle, so a smaller part would take no less time. */
-const FEWEST_THREADS = 4096;
-
-/** Cuts a launch into parts of about `cost`. Items own their outputs, so the result is the same. */
+/** Cuts a launch into equal parts of about `cost`, each enough to fill a GPU. Items own their outputs, so the result is the same. */
 export function split(launch: Launch, cost: number): Launch[] {
-  const fewest = FEWEST_THREADS / (launch.teamSize ?? 1);
-  const size = Math.ceil(Math.max(fewest, (launch.items * cost) / launch.cost));
-  return range(Math.ceil(launch.items / size)).map((part) => {
-    const items = Math.min(size, launch.items - part * size);
-    return { ...launch, firstItem: part * size, items, cost: (launch.cost * items) / launch.items };
-  });
+  const parts = Math.min(Math.ceil(launch.cost / cost), Math.floor(workgroupsOf(launch) / FULL_GPU));
+  if (parts < 2) return [launch];
+  const edge = (part: number): number => Math.floor((part * launch.items) / parts);
+  return range(parts).map((part) => ({
+    ...launch,
+    firstItem: edge(part),
+    items: edge(part + 1) - edge(part),
+    cost: launch.cost / parts,
+  }));
 }
 
 export function pipelineKey({ name, bindings }: Launch): string {
@@ -91,19 +127,21 @@ export function pipelineKey({ name, bindings }: Launch): string {
 }
 
 export function shaderSource(launch: Launch): string {
-  const { bindings, integers = {}, floats = {}, teamSize } = launch;
+  const { bindings, integers = {}, floats = {}, teamSize, extension } = launch;
+  const bySubgroup = extension === 'matrices';
   const views = Object.keys(bindings).flatMap((name) => [`${name}Offset`, `${name}Stride`]);
   const fields = [
     ...['firstItem', 'items', ...views, ...Object.keys(integers)].map((name) => `${name}: u32`),
     ...Object.keys(floats).map((name) => `${name}: f32`),
   ];
-  return /* wgsl */ `${launch.extension ? `enable ${launch.extension};` : ''}
+  return /* wgsl */ `${extension ? DIRECTIVES[extension] : ''}
 struct Uniforms { ${fields.join(', ')} }
 @group(0) @binding(0) var<uniform> u: Uniforms;
 ${Object.entries(bindings)
   .map(([name, binding], index) => declare(name, binding, index))
   .join('')}
 ${PRELUDE}
+${Object.values(bindings).some(({ matrix }) => matrix.dtype === 'b16') ? B16 : ''}
 ${launch.code()}
 
 @compute @workgroup_size(${teamSize ?? WORKGROUP_SIZE})
@@ -111,14 +149,22 @@ fn main(
   @builtin(workgroup_id) id: vec3u,
   @builtin(num_workgroups) grid: vec3u,
   @builtin(local_invocation_index) lane: u32,
+  ${bySubgroup ? '@builtin(subgroup_id) subgroup: u32,' : ''}
 ) {
   let item = ${teamSize ? 'id.y * grid.x + id.x' : `(id.y * grid.x + id.x) * ${WORKGROUP_SIZE}u + lane`};
-  if (item < u.items) { run(u.firstItem + item${teamSize ? ', lane' : ''}); }
+  if (item < u.items) { run(u.firstItem + item${teamSize ? ', lane' : ''}${bySubgroup ? ', subgroup' : ''}); }
 }`;
 }
 
-/** Writes a launch's uniforms at `at`, in the order that `shaderSource` declares them. */
-export function writeUniforms(launch: Launch, words: Uint32Array, floats: Float32Array, at: number): void {
+/** The room for one launch's uniforms, which is also the alignment that offsets need. */
+export const UNIFORM_BYTES = 256;
+
+const words = new Uint32Array(UNIFORM_BYTES / 4);
+const floats = new Float32Array(words.buffer);
+
+/** In the order that `shaderSource` declares them. */
+export function uniformsOf(launch: Launch): Uint32Array {
+  let at = 0;
   words[at++] = launch.firstItem ?? 0;
   words[at++] = launch.items;
   for (const { matrix, view } of Object.values(launch.bindings)) {
@@ -128,4 +174,5 @@ export function writeUniforms(launch: Launch, words: Uint32Array, floats: Float3
   }
   for (const value of Object.values(launch.integers ?? {})) words[at++] = value;
   for (const value of Object.values(launch.floats ?? {})) floats[at++] = value;
+  return words.slice(0, at);
 }

@@ -1,140 +1,101 @@
-/** Chooses among the kernels' variants by timing each on the device. */
-import { Random } from '../../trace/random';
-import { range } from '../../trace/statistics';
-import { TOKEN_WIDTH, type Backend } from '../backend';
-import { roundUp, sliceRows, type Matrix } from '../matrix';
-import { encodeRows } from '../packing';
-import { Workspace } from '../workspace';
-import { WIDEST_HEAD } from './kernels/attention/workgroup';
-import { VARIANTS, type Variants } from './variants';
+/** Chooses among the kernels' variants by timing each on the device, once for each shape of model. */
+import type { KernelChoice } from '../accelerator';
+import type { Backend } from '../backend';
+import { TOLERANCE } from '../budget';
+import { deviceShape, type DecoderConfig } from '../config';
+import { TRIAL_CONFIGS } from '../trial';
+import { problemFor, type Problem } from './tuningProblems';
+import { isOffered, KERNEL_KINDS, PLAIN, VARIANTS, type KernelKind, type Offers } from './variants';
 
-export interface Tuning {
-  /** The model's. Attention in registers is fast only while a head fits in them. */
-  headSize: number;
-  /** A software adapter gets smaller problems, or this would take minutes. */
-  isSoftware: boolean;
-  hasSubgroups: boolean;
+/** Where choices are kept from one session to the next. It may forget, or fail. */
+export interface ChoiceCache {
+  get(key: string): Promise<string | undefined>;
+  set(key: string, choice: string): Promise<void>;
 }
 
-interface Problem {
-  outs: Matrix[];
-  launch(): void;
+export interface Tuning {
+  config?: DecoderConfig;
+  choices?: ChoiceCache;
+  isSoftware: boolean;
+  offers: Offers;
 }
 
 /** Timers are coarse and a read-back can take 15 ms, so a batch has to last this long. */
 const SHORTEST_MS = 40;
-/** A prime, so that no two rows are alike. */
-const POOL = 4099;
 
-function problemsOn(backend: Backend, workspace: Workspace, tuning: Tuning): Record<keyof Variants, Problem> {
-  const [tokens, width] = tuning.isSoftware ? [64, 256] : [512, 1024];
-  const random = new Random(['tuning']);
-  const pool = new Float32Array(POOL).map(() => random.normal());
-  const filled = (name: string, rows: number, cols: number): Matrix =>
-    workspace.upload(
-      name,
-      new Float32Array(rows * cols).map((_, at) => pool[at % POOL]),
-      cols,
-    );
-  const [x, weight] = [filled('x', tokens, width), filled('weight', width, width)];
-
-  const [y, few] = [workspace.matrix('y', tokens, width), workspace.matrix('few', 8, width)];
-  const dWeight = workspace.matrix('dWeight', width, width);
-
-  const { headSize } = tuning;
-  const shape = { queryHeads: 8, kvHeads: 4, headSize, headWidth: roundUp(headSize, 8) };
-  const path = range(tokens);
-  const rows = encodeRows(path.map((position) => ({ id: 0, position, path, readersEnd: tokens })));
-  const attention = {
-    ...shape,
-    tokens: workspace.upload('tokens', rows.tokens, TOKEN_WIDTH),
-    paths: workspace.upload('paths', rows.paths, 1),
-    queries: filled('queries', tokens, shape.queryHeads * shape.headWidth),
-    cache: filled('cache', 2 * shape.kvHeads * tokens, shape.headWidth),
-    attended: workspace.matrix('attended', tokens, shape.queryHeads * shape.headWidth),
-    logSums: workspace.matrix('logSums', tokens, shape.queryHeads),
-    mostKeys: tokens,
-    pathCount: 1,
-  };
-  const like = (name: string, { rows, cols }: Matrix): Matrix => workspace.matrix(name, rows, cols);
-  const [dQueries, dCache] = [like('dQueries', attention.queries), like('dCache', attention.cache)];
-  return {
-    product: {
-      outs: [y, dWeight],
-      launch() {
-        backend.matmul({ out: y, a: x, b: weight, form: 'NT' });
-        backend.matmul({ out: dWeight, a: y, b: x, form: 'TN' });
-      },
-    },
-    decoding: {
-      outs: [few],
-      launch: () => backend.matmul({ out: few, a: sliceRows(x, 0, 8), b: weight, form: 'NT' }),
-    },
-    attention: {
-      outs: tuning.isSoftware ? [attention.attended] : [attention.attended, dQueries, dCache],
-      launch() {
-        backend.attention(attention);
-        // It is what spills first on a GPU. A software adapter would take many seconds to compile it.
-        if (!tuning.isSoftware) backend.attentionBackward(dQueries, dCache, attention.queries, attention);
-      },
-    },
-  };
-}
-
-function suits(kernel: keyof Variants, variant: Variants[keyof Variants], tuning: Tuning): boolean {
-  // These two would spill from any real GPU's registers, and are slow to compile.
-  if ((variant === 'tallQuads' || variant === 'blocks') && !tuning.isSoftware) return false;
-  if (kernel === 'attention' && variant === 'workgroup') return tuning.headSize <= WIDEST_HEAD;
-  return tuning.hasSubgroups || (variant !== 'quads' && variant !== 'tallQuads');
-}
-
-interface Attempt {
-  results: Float32Array[];
-  /** For one warm launch, at best. */
-  ms: number;
-}
-
-async function attempt(backend: Backend, { outs, launch }: Problem): Promise<Attempt> {
-  async function time(repeats: number): Promise<number> {
+/** For one warm run, at best. */
+async function msOf({ repeat }: Problem): Promise<number> {
+  async function time(times: number): Promise<number> {
     const started = performance.now();
-    for (let count = 0; count < repeats; count++) launch();
-    await backend.read(sliceRows(outs[0], 0, 1));
+    await repeat(times);
     return performance.now() - started;
   }
-  for (const out of outs) backend.clear(out);
-  launch();
-  const results = await Promise.all(outs.map((out) => backend.read(out)));
-  let repeats = 1;
+  await repeat(1);
+  let times = 1;
   let elapsed: number;
-  while ((elapsed = await time(repeats)) < SHORTEST_MS) repeats *= 4;
-  return { results, ms: Math.min(elapsed, await time(repeats)) / repeats };
+  while ((elapsed = await time(times)) < SHORTEST_MS) times *= 4;
+  return Math.min(elapsed, await time(times)) / times;
 }
 
-const agree = (a: Attempt, b: Attempt): boolean =>
-  a.results.every((values, index) => values.every((value, at) => value === b.results[index][at]));
+function agree(found: Float32Array[], expected: Float32Array[]): boolean {
+  return expected.every((values, index) => {
+    const size = values.reduce((most, value) => Math.max(most, Math.abs(value)), 1);
+    return values.every((value, at) => Math.abs(value - found[index][at]) < TOLERANCE * size);
+  });
+}
 
-/**
- * Sets each of `variants`, which the backend reads, to the fastest. So that timing does not change what a run computes,
- * a variant is passed over if its result differs from the plain one's in any bit. Returns those that were, and why.
- */
-export async function tune(backend: Backend, variants: Variants, tuning: Tuning): Promise<string[]> {
-  const workspace = new Workspace(backend);
-  const problems = problemsOn(backend, workspace, tuning);
+function candidatesFor(kind: KernelKind, { isSoftware, offers }: Tuning): string[] {
+  const names: readonly string[] = VARIANTS[kind][isSoftware ? 'software' : 'hardware'];
+  return names.filter((name) => isOffered(kind, name, offers));
+}
+
+/** Returns the variants that were passed over, and why. The plain one stays if no other will do. */
+async function tune(
+  backend: Backend,
+  kind: KernelKind,
+  config: DecoderConfig,
+  tuning: Tuning,
+): Promise<string[]> {
+  const gpu = backend.gpu!;
+  const use = (name: string): void =>
+    gpu.adopt({ ...gpu.choice, variants: { ...gpu.choice.variants, [kind]: name } });
+  const candidates = candidatesFor(kind, tuning);
+  if (candidates.every((name) => name === PLAIN[kind])) return [];
+  const problem = await problemFor(kind, backend, config, tuning.isSoftware);
+  const expected = await problem.results();
   const passedOver: string[] = [];
-  for (const kernel of Object.keys(VARIANTS) as (keyof Variants)[]) {
-    const [plain, ...others] = VARIANTS[kernel].filter((name) => suits(kernel, name, tuning));
-    const use = (name: string): unknown => Object.assign(variants, { [kernel]: name });
-    use(plain);
-    let best = { name: plain, ...(await attempt(backend, problems[kernel])) };
-    for (const name of others) {
-      use(name);
-      const found = await attempt(backend, problems[kernel]).catch(() => undefined);
-      if (!found || !agree(found, best))
-        passedOver.push(`${name} ${kernel} ${found ? 'differed' : 'did not compile'}`);
-      else if (found.ms < best.ms) best = { name, ...found };
+  let best = { name: PLAIN[kind] as string, ms: Infinity };
+  for (const name of candidates) {
+    use(name);
+    const found = await problem.results().catch(() => undefined);
+    if (!found || !agree(found, expected)) {
+      passedOver.push(`${name} ${kind} ${found ? 'differed' : 'did not run'}`);
+      continue;
     }
-    use(best.name);
+    const ms = candidates.length > 1 ? await msOf(problem) : 0;
+    if (ms < best.ms) best = { name, ms };
   }
-  workspace.release();
+  use(best.name);
+  problem.release();
+  return passedOver;
+}
+
+/** Starts from the plain variants. Returns those that were passed over, and why. */
+export async function chooseVariants(backend: Backend, tuning: Tuning): Promise<string[]> {
+  const { config = TRIAL_CONFIGS.Qwen3, choices } = tuning;
+  const gpu = backend.gpu!;
+  const candidates = KERNEL_KINDS.map((kind) => candidatesFor(kind, tuning));
+  const key = [gpu.choice.device, ...Object.values(deviceShape(config)), ...candidates].join(' ');
+  try {
+    const cached = (await choices?.get(key)) ?? '';
+    gpu.adopt(JSON.parse(cached) as KernelChoice);
+    if (JSON.stringify(gpu.choice) === cached) return [];
+  } catch {
+    // There is none, or it is damaged.
+  }
+  const passedOver: string[] = [];
+  for (const kind of KERNEL_KINDS) passedOver.push(...(await tune(backend, kind, config, tuning)));
+  // A variant that failed may work with the next driver, so that choice is not kept.
+  if (passedOver.length === 0) await choices?.set(key, JSON.stringify(gpu.choice)).catch(() => undefined);
   return passedOver;
 }

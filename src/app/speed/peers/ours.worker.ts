@@ -2,7 +2,8 @@
 import { expose } from 'comlink';
 import type { Outcome } from '../../../benchmark/contest';
 import { jobsOn, type Job, type Step } from '../../../benchmark/jobs';
-import { seededWeights, SMOLLM2_135M } from '../../../benchmark/shapes';
+import { SMOLLM2_135M } from '../../../benchmark/shapes';
+import { seededWeights } from '../../../engine/seededWeights';
 import type { BackendName } from '../../../engine/backend';
 import { blobFolder } from '../../../io/folder';
 import { openModel } from '../../../models/model';

@@ -7,7 +7,10 @@ import type { Ours, Venue } from './ours.worker';
 import type { Peer } from './peer';
 
 export interface CaseOptions
-  extends Venue, Pick<Arena, 'leaveOut'>, Partial<Pick<Arena, 'trainingPeers' | 'samplingPeers'>> {
+  extends
+    Venue,
+    Pick<Arena, 'leaveOut'>,
+    Partial<Pick<Arena, 'trainingPeers' | 'samplingPeers' | 'transformers'>> {
   signal?: AbortSignal;
   onRound?(round: number): void;
 }
@@ -46,6 +49,7 @@ export async function runCase(name: CaseName, options: CaseOptions): Promise<Fin
       ...options.trainingPeers,
     },
     leaveOut: options.leaveOut,
+    transformers: options.transformers,
     samplingPeers: options.samplingPeers ?? {},
     time(sides, rounds) {
       entered.push(...sides);

@@ -2,8 +2,9 @@
  * Causal attention along each token's path. Only one block's scores exist at once, in scratch memory.
  * `plane` is the bytes of one head's keys in the cache.
  */
+import { dots, mix, spread } from './blockProducts';
 import { attendAlone } from './oneQuery';
-import { dots, LANES, lanesOf, listKeys, mix, packBlock, spread, unpackLane } from './queryBlock';
+import { LANES, lanesOf, listKeys, packBlock, unpackLane } from './queryBlock';
 import { dot, exp4, log1, LOWEST, VECTOR, zero } from './simd';
 import { field, PATH, POSITION, READERS_END } from './token';
 
@@ -70,7 +71,7 @@ function partEarly(tokens: usize, paths: usize, a: u32, b: u32): bool {
 export function attention(
   begin: u32, end: u32, scratch: usize,
   attended: usize, logSums: usize, queries: usize, cache: usize, tokens: usize, paths: usize,
-  tokenCount: u32, queryHeads: u32, kvHeads: u32, width: usize, plane: usize, scale: f32,
+  tokenCount: u32, queryHeads: u32, kvHeads: u32, width: usize, plane: usize, scale: f32, isWide: bool,
 ): void {
   const group = queryHeads / kvHeads, blocks = (tokenCount * group + LANES - 1) / LANES;
   const heads = scratch + HEADS, peaks = scratch + FIRST, totals = scratch + SECOND;
@@ -93,7 +94,7 @@ export function attention(
     exponentiate(weights, peaks, totals, list, listEnd, scale);
     zero(packed, LANES * width);
     for (let from = list; from < listEnd; from += STRETCH)
-      mix(packed, weights + LANES * (from - list), values, from, min(from + STRETCH, listEnd), width);
+      mix(packed, weights + LANES * (from - list), values, from, min(from + STRETCH, listEnd), width, isWide);
     for (let lane: u32 = 0; lane < last - first; lane++) {
       const head = load<u32>(heads + 4 * lane), total = load<f32>(totals + 4 * lane);
       unpackLane(attended + head * width, packed, lane, 1 / total, width);
@@ -121,7 +122,7 @@ export function attentionBackward(
   begin: u32, end: u32, scratch: usize,
   dQueries: usize, dCache: usize, dAttended: usize,
   attended: usize, logSums: usize, queries: usize, cache: usize, tokens: usize, paths: usize,
-  tokenCount: u32, queryHeads: u32, kvHeads: u32, width: usize, plane: usize, scale: f32,
+  tokenCount: u32, queryHeads: u32, kvHeads: u32, width: usize, plane: usize, scale: f32, isWide: bool,
 ): void {
   const group = queryHeads / kvHeads, block = LANES * width;
   const heads = scratch + HEADS, ownLogSums = scratch + FIRST, expected = scratch + SECOND;
@@ -150,7 +151,7 @@ export function attentionBackward(
         dots(weights, ownQueries, cache + keys, from, to, width);
         dots(dScores, dOuts, cache + values, from, to, width);
         differentiate(weights, dScores, v128.load(ownLogSums), v128.load(expected), from, to, scale);
-        mix(ownDQueries, dScores, cache + keys, from, to, width);
+        mix(ownDQueries, dScores, cache + keys, from, to, width, isWide);
         spread(dCache + keys, dScores, ownQueries, from, to, width);
         spread(dCache + values, weights, dOuts, from, to, width);
       }

@@ -6,10 +6,12 @@
 export { adamw, sumSquares } from './adamw';
 export { attention, attentionBackward } from './attention';
 export { prepareHeads, prepareHeadsBackward } from './heads';
-export { foldLogits, logitsBackward, maskLogits } from './logits';
+export { foldLogits, logitsBackward, logitsToMasses, maskLogits } from './logits';
 export { matmul } from './matmul';
 export { rmsNorm, rmsNormBackward } from './rmsNorm';
-export { combine, gatherRows, scatterRows, sumRows } from './rows';
+export { combine, gatherRows, scaleRows, scatterRows, sumRows } from './rows';
 export { swiglu, swigluBackward } from './swiglu';
 // Exported so that they are not inlined. In a larger function, V8 spills their accumulators.
 export { oneRow, tallTile, tile } from './tile';
+export { tallWideTile, wideTile } from './wideTile';
+export { dots, mix, spread } from './blockProducts';

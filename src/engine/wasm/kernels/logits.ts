@@ -8,6 +8,7 @@ const SUM: usize = 4;
 const MOMENT: usize = 8;
 const CHOSEN_LOGIT: usize = 12;
 const CHOSEN_ID: usize = 16;
+const KEPT: usize = 20;
 
 const GIVEN = 0;
 const SAMPLED = 1;
@@ -78,6 +79,7 @@ export function foldLogits(
     let sum = chunkMass, moment = sumLanes(moments);
     if (firstId) {
       const shift = oldPeak - peak, oldSum = load<f32>(state, SUM);
+      store<f32>(state, exp1(shift), KEPT);
       sum += exp1(shift) * oldSum;
       moment += exp1(shift) * (load<f32>(state, MOMENT) + shift * oldSum);
     }
@@ -97,6 +99,35 @@ export function foldLogits(
   }
 }
 
+/** Overwrites a row of logits with factor·exp(z − max). */
+function weighRow(
+  row: usize,
+  width: usize,
+  count: u32,
+  inverseTemperature: f32,
+  peak: f32,
+  factor: f32,
+): void {
+  scaleRow(row, row, width, count, inverseTemperature);
+  const peaks = f32x4.splat(peak),
+    factors = f32x4.splat(factor);
+  for (const end = row + width; row < end; row += 2 * VECTOR) {
+    const first = exp4(f32x4.sub(v128.load(row), peaks)),
+      second = exp4(f32x4.sub(v128.load(row, VECTOR), peaks));
+    v128.store(row, f32x4.mul(first, factors));
+    v128.store(row, f32x4.mul(second, factors), VECTOR);
+  }
+}
+
+// prettier-ignore
+export function logitsToMasses(
+  begin: u32, end: u32, _scratch: usize,
+  logits: usize, width: usize, softmax: usize, _firstId: u32, count: u32, inverseTemperature: f32,
+): void {
+  for (let item = begin; item < end; item++)
+    weighRow(logits + item * width, width, count, inverseTemperature, load<f32>(softmax + item * STATE, MAX), 1);
+}
+
 /** The gradient of log p(chosen) for a logit is ([it is chosen] − p) / temperature. */
 // prettier-ignore
 export function logitsBackward(
@@ -105,13 +136,8 @@ export function logitsBackward(
 ): void {
   for (let item = begin; item < end; item++) {
     const row = logits + item * width, state = softmax + item * STATE;
-    scaleRow(row, row, width, count, inverseTemperature);
     const weight = load<f32>(weights + 4 * item) * inverseTemperature;
-    const peak = v128.load32_splat(state, MAX);
-    const perMass = f32x4.splat(-weight / load<f32>(state, SUM));
-    for (let at: usize = 0; at < width; at += VECTOR) {
-      v128.store(row + at, f32x4.mul(exp4(f32x4.sub(v128.load(row + at), peak)), perMass));
-    }
+    weighRow(row, width, count, inverseTemperature, load<f32>(state, MAX), -weight / load<f32>(state, SUM));
     const column = <u32>load<f32>(state, CHOSEN_ID) - firstId;
     if (column < count) store<f32>(row + 4 * column, load<f32>(row + 4 * column) + weight);
   }

@@ -3,13 +3,17 @@
  * B is first packed into panels, so one inner loop serves every form and type.
  */
 import { packPanel, PANEL_ROW } from './panel';
-import { bytesOf } from './simd';
+import { bytesOf, VECTOR } from './simd';
 import { oneRow, tallTile, tile } from './tile';
+import { tallWideTile, wideTile } from './wideTile';
 
 /** With this depth, four panels take 32 KiB and stay in the first-level cache. */
 const BLOCK_DEPTH: u32 = 256;
 /** The bytes of one step of depth of a tile's A, once packed. */
 const PACKED_STEP: usize = 20;
+
+/** With no more than this, as in decoding, the time goes on waiting for the weights. */
+const FEW_ROWS: u32 = 24;
 
 const NT = 0;
 const TN = 2;
@@ -23,21 +27,32 @@ function packColumns(packed: usize, a: usize, stride: usize, depth: u32): void {
   }
 }
 
+/** Wasm has no prefetch. Loads that nothing waits for fetch many cache lines at once, which packing does not. */
+// @inline
+function touch(sink: usize, from: usize, end: usize): void {
+  let seen: u32 = 0;
+  for (; from < end; from += 64) seen |= load<u32>(from);
+  store<u32>(sink, seen);
+}
+
 /** The addend may be `out` itself, or have the address and the stride 0 for none. `tallest` is 4 or 5. */
 // prettier-ignore
 export function matmul(
   begin: u32, end: u32, scratch: usize,
   out: usize, outStride: usize, addend: usize, addendStride: usize, a: usize, aStride: usize, b: usize, bStride: usize,
   rows: u32, columns: u32, fullDepth: u32, form: i32, dtype: i32, scale: f32,
-  blockRows: u32, blockColumns: u32, tallest: u32,
+  blockRows: u32, blockColumns: u32, tallest: u32, isWide: bool,
 ): void {
-  const packedA = scratch + (blockColumns / 8) * BLOCK_DEPTH * PANEL_ROW;
+  const nothing = scratch + (blockColumns / 8) * BLOCK_DEPTH * PANEL_ROW, packedA = nothing + 4 * blockColumns;
+  // Adding −0 changes no value, not even the sign of a zero.
+  for (let at = nothing; at < packedA; at += VECTOR) v128.store(at, f32x4.splat(-0.0));
   const columnBlocks = (columns + blockColumns - 1) / blockColumns;
   const bColumnStep = form == NT ? bStride : bytesOf(dtype), bDepthStep = form == NT ? bytesOf(dtype) : bStride;
   const aRowStep = form == TN ? 4 : aStride, aDepthStep = form == TN ? PACKED_STEP : 4;
   for (let item = begin; item < end; item++) {
     const firstRow = (item / columnBlocks) * blockRows, endRow = min(rows, firstRow + blockRows);
     const firstColumn = (item % columnBlocks) * blockColumns, panels = min(blockColumns, columns - firstColumn) / 8;
+    if (form == NT && rows <= FEW_ROWS) touch(packedA, b + firstColumn * bStride, b + (firstColumn + 8 * panels) * bStride);
     for (let k: u32 = 0; k < fullDepth; k += BLOCK_DEPTH) {
       const depth = min(BLOCK_DEPTH, fullDepth - k), panelSize = depth * PANEL_ROW;
       for (let p: u32 = 0; p < panels; p++) {
@@ -49,12 +64,16 @@ export function matmul(
         // The last few rows go in fours, which leaves fewer lanes idle.
         const left = endRow - row;
         const height = left == 5 || left > 8 ? tallest : min<u32>(4, left);
-        const to = out + row * outStride + 4 * firstColumn, from = sums ? sums + row * sumStride + 4 * firstColumn : 0;
+        const to = out + row * outStride + 4 * firstColumn, from = sums ? sums + row * sumStride + 4 * firstColumn : nothing;
         const ownA = form == TN ? packedA : a + row * aStride + 4 * k;
         if (form == TN) packColumns(packedA, a + k * aStride + 4 * row, aStride, depth);
+        const wide = isWide && height >= 4 ? panels & ~1 : 0;
+        if (height == 5) tallWideTile(to, outStride, from, sumStride, ownA, aRowStep, aDepthStep, scratch, wide, depth, scale);
+        else wideTile(to, outStride, from, sumStride, ownA, aRowStep, aDepthStep, scratch, wide, depth, scale);
+        const restTo = to + wide * PANEL_ROW, restFrom = from + wide * PANEL_ROW, rest = scratch + wide * panelSize;
         if (height == 1 && panels == 4 && form != TN) oneRow(to, from, ownA, scratch, depth, scale);
-        else if (height == 5) tallTile(to, outStride, from, sumStride, ownA, aRowStep, aDepthStep, scratch, panels, depth, scale);
-        else tile(to, outStride, from, sumStride, height, ownA, aRowStep, aDepthStep, scratch, panels, depth, scale);
+        else if (height == 5) tallTile(restTo, outStride, restFrom, sumStride, ownA, aRowStep, aDepthStep, rest, panels - wide, depth, scale);
+        else tile(restTo, outStride, restFrom, sumStride, height, ownA, aRowStep, aDepthStep, rest, panels - wide, depth, scale);
         row += height;
       }
     }

@@ -3,7 +3,7 @@
  * that is loaded serves all four. A lane adds exactly 0 for a key that it does not see, and so its result does not
  * depend on its neighbours. The queries of a KV head are numbered token by token.
  */
-import { madd, sumEach, VECTOR } from './simd';
+import { VECTOR } from './simd';
 import { field, PATH, POSITION } from './token';
 
 export const LANES: u32 = 4;
@@ -11,7 +11,7 @@ export const LANES: u32 = 4;
 const LANE_BITS: u32 = 15;
 
 // @inline
-function rowAt(rows: usize, entry: usize): usize {
+export function rowAt(rows: usize, entry: usize): usize {
   return rows + (load<u32>(entry) & ~LANE_BITS);
 }
 
@@ -59,80 +59,23 @@ export function listKeys(
   return list;
 }
 
-/** Interleaves the four rows of a block, a vector at a time. `heads` has the index of each. */
+/** Where a lane's vector lies in a packed block. Rows are interleaved two vectors at a time, which V8 can join into one. */
+// @inline
+function placeIn(packed: usize, lane: u32, at: usize): usize {
+  return packed + LANES * (at & ~VECTOR) + 2 * VECTOR * lane + (at & VECTOR);
+}
+
+/** `heads` has the index of each of the block's four rows. */
 export function packBlock(packed: usize, matrix: usize, heads: usize, width: usize): void {
   for (let lane: u32 = 0; lane < LANES; lane++) {
     const row = matrix + load<u32>(heads + 4 * lane) * width;
     for (let at: usize = 0; at < width; at += VECTOR)
-      v128.store(packed + LANES * at + lane * VECTOR, v128.load(row + at));
+      v128.store(placeIn(packed, lane, at), v128.load(row + at));
   }
 }
 
 /** The reverse for one lane, multiplied by `factor`. */
 export function unpackLane(row: usize, packed: usize, lane: u32, factor: f32, width: usize): void {
   for (let at: usize = 0; at < width; at += VECTOR)
-    v128.store(row + at, f32x4.mul(v128.load(packed + LANES * at + lane * VECTOR), f32x4.splat(factor)));
-}
-
-/** For each listed row, a vector of its dot products with the packed block. */
-// prettier-ignore
-export function dots(out: usize, packed: usize, rows: usize, list: usize, listEnd: usize, width: usize): void {
-  const packedEnd = packed + LANES * width;
-  for (; list < listEnd; list += 8, out += 2 * VECTOR) {
-    let first = rowAt(rows, list), second = rowAt(rows, list + 4), at = packed;
-    let a0 = f32x4.splat(0), a1 = a0, a2 = a0, a3 = a0, b0 = a0, b1 = a0, b2 = a0, b3 = a0;
-    do {
-      const a = v128.load(first), b = v128.load(second);
-      const x0 = v128.load(at), x1 = v128.load(at, 16), x2 = v128.load(at, 32), x3 = v128.load(at, 48);
-      a0 = madd(x0, a, a0); b0 = madd(x0, b, b0);
-      a1 = madd(x1, a, a1); b1 = madd(x1, b, b1);
-      a2 = madd(x2, a, a2); b2 = madd(x2, b, b2);
-      a3 = madd(x3, a, a3); b3 = madd(x3, b, b3);
-      first += VECTOR; second += VECTOR; at += LANES * VECTOR;
-    } while (at < packedEnd);
-    v128.store(out, sumEach(a0, a1, a2, a3));
-    v128.store(out, sumEach(b0, b1, b2, b3), VECTOR);
-  }
-}
-
-/** Each lane's row of the packed block gains Σ weight·row, over the listed rows. */
-// prettier-ignore
-export function mix(packed: usize, weights: usize, rows: usize, list: usize, listEnd: usize, width: usize): void {
-  for (let at: usize = 0; at < width; at += 2 * VECTOR) {
-    const x = packed + LANES * at, columns = rows + at;
-    let l0 = v128.load(x), l1 = v128.load(x, 16), l2 = v128.load(x, 32), l3 = v128.load(x, 48);
-    let r0 = v128.load(x, 64), r1 = v128.load(x, 80), r2 = v128.load(x, 96), r3 = v128.load(x, 112);
-    let entry = list, weight = weights;
-    do {
-      const row = rowAt(columns, entry);
-      const left = v128.load(row), right = v128.load(row, VECTOR);
-      const w0 = v128.load32_splat(weight), w1 = v128.load32_splat(weight, 4);
-      const w2 = v128.load32_splat(weight, 8), w3 = v128.load32_splat(weight, 12);
-      l0 = madd(w0, left, l0); r0 = madd(w0, right, r0);
-      l1 = madd(w1, left, l1); r1 = madd(w1, right, r1);
-      l2 = madd(w2, left, l2); r2 = madd(w2, right, r2);
-      l3 = madd(w3, left, l3); r3 = madd(w3, right, r3);
-      entry += 4; weight += VECTOR;
-    } while (entry < listEnd);
-    v128.store(x, l0); v128.store(x, l1, 16); v128.store(x, l2, 32); v128.store(x, l3, 48);
-    v128.store(x, r0, 64); v128.store(x, r1, 80); v128.store(x, r2, 96); v128.store(x, r3, 112);
-  }
-}
-
-/** Each listed row gains Σ weight·(a lane's row of the packed block), over the lanes. */
-// prettier-ignore
-export function spread(rows: usize, weights: usize, packed: usize, list: usize, listEnd: usize, width: usize): void {
-  for (let at: usize = 0; at < width; at += 2 * VECTOR) {
-    const x = packed + LANES * at, columns = rows + at;
-    const l0 = v128.load(x), l1 = v128.load(x, 16), l2 = v128.load(x, 32), l3 = v128.load(x, 48);
-    const r0 = v128.load(x, 64), r1 = v128.load(x, 80), r2 = v128.load(x, 96), r3 = v128.load(x, 112);
-    for (let entry = list, weight = weights; entry < listEnd; entry += 4, weight += VECTOR) {
-      const row = rowAt(columns, entry);
-      const w0 = v128.load32_splat(weight), w1 = v128.load32_splat(weight, 4);
-      const left = madd(w1, l1, madd(w0, l0, v128.load(row))), right = madd(w1, r1, madd(w0, r0, v128.load(row, VECTOR)));
-      const w2 = v128.load32_splat(weight, 8), w3 = v128.load32_splat(weight, 12);
-      v128.store(row, madd(w3, l3, madd(w2, l2, left)));
-      v128.store(row, madd(w3, r3, madd(w2, r2, right)), VECTOR);
-    }
-  }
+    v128.store(row + at, f32x4.mul(v128.load(placeIn(packed, lane, at)), f32x4.splat(factor)));
 }

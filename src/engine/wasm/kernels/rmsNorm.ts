@@ -3,7 +3,8 @@ import { addTo, dot, madd, sumLanes, VECTOR } from './simd';
 
 // @inline
 function inverseRms(x: usize, width: usize, size: f32, epsilon: f32): v128 {
-  return f32x4.splat(1 / sqrt<f32>(dot(x, x, width) / size + epsilon));
+  const mean = f32x4.div(f32x4.splat(dot(x, x, width)), f32x4.splat(size));
+  return f32x4.div(f32x4.splat(1), f32x4.sqrt(f32x4.add(mean, f32x4.splat(epsilon))));
 }
 
 // @inline

@@ -66,3 +66,14 @@ export function sumRows(
   }
   for (let at: usize = 0; at < width; at += VECTOR) addTo(out + first + at, v128.load(scratch + at));
 }
+
+/** An item is a row. */
+// prettier-ignore
+export function scaleRows(
+  begin: u32, end: u32, _scratch: usize, x: usize, stride: usize, width: usize, factors: usize, factorStride: usize,
+): void {
+  for (let row = begin; row < end; row++) {
+    const factor = v128.load32_splat(factors + row * factorStride), first = x + row * stride;
+    for (let at = first; at < first + width; at += VECTOR) v128.store(at, f32x4.mul(v128.load(at), factor));
+  }
+}

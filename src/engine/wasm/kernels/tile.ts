@@ -2,16 +2,13 @@
 import { PANEL_ROW } from './panel';
 import { madd, VECTOR } from './simd';
 
-/** An `addend` of 0 is none. */
+/** Both loads come first, or V8 would join some pairs of vectors and not others. `wideTile.ts` says more. */
 // @inline
 function storeRow(out: usize, addend: usize, left: v128, right: v128, scale: v128): void {
-  if (addend) {
-    v128.store(out, madd(left, scale, v128.load(addend)));
-    v128.store(out, madd(right, scale, v128.load(addend, VECTOR)), VECTOR);
-  } else {
-    v128.store(out, f32x4.mul(left, scale));
-    v128.store(out, f32x4.mul(right, scale), VECTOR);
-  }
+  const first = v128.load(addend);
+  const second = v128.load(addend, VECTOR);
+  v128.store(out, madd(left, scale, first));
+  v128.store(out, madd(right, scale, second), VECTOR);
 }
 
 /** Up to 4 rows by one panel, or exactly 5 if it is tall. Missing rows repeat the last one and are not stored. */
@@ -50,7 +47,7 @@ export function tile(
   out: usize, outStride: usize, addend: usize, addendStride: usize, rows: u32,
   a: usize, aRowStep: usize, aDepthStep: usize, panel: usize, panels: u32, depth: u32, scale: f32,
 ): void {
-  for (; panels > 0; panels--, out += PANEL_ROW, addend += addend ? PANEL_ROW : 0, panel += depth * PANEL_ROW)
+  for (; panels > 0; panels--, out += PANEL_ROW, addend += PANEL_ROW, panel += depth * PANEL_ROW)
     tileOf(false, out, outStride, addend, addendStride, rows, a, aRowStep, aDepthStep, panel, depth, scale);
 }
 
@@ -60,7 +57,7 @@ export function tallTile(
   out: usize, outStride: usize, addend: usize, addendStride: usize,
   a: usize, aRowStep: usize, aDepthStep: usize, panel: usize, panels: u32, depth: u32, scale: f32,
 ): void {
-  for (; panels > 0; panels--, out += PANEL_ROW, addend += addend ? PANEL_ROW : 0, panel += depth * PANEL_ROW)
+  for (; panels > 0; panels--, out += PANEL_ROW, addend += PANEL_ROW, panel += depth * PANEL_ROW)
     tileOf(true, out, outStride, addend, addendStride, 5, a, aRowStep, aDepthStep, panel, depth, scale);
 }
 
@@ -78,9 +75,9 @@ export function oneRow(out: usize, addend: usize, a: usize, panel: usize, depth:
     a += 4;
     panel += PANEL_ROW;
   } while (panel < end);
-  const scales = f32x4.splat(scale), next = addend ? PANEL_ROW : 0;
+  const scales = f32x4.splat(scale);
   storeRow(out, addend, l0, r0, scales);
-  storeRow(out + PANEL_ROW, addend + next, l1, r1, scales);
-  storeRow(out + 2 * PANEL_ROW, addend + 2 * next, l2, r2, scales);
-  storeRow(out + 3 * PANEL_ROW, addend + 3 * next, l3, r3, scales);
+  storeRow(out + PANEL_ROW, addend + PANEL_ROW, l1, r1, scales);
+  storeRow(out + 2 * PANEL_ROW, addend + 2 * PANEL_ROW, l2, r2, scales);
+  storeRow(out + 3 * PANEL_ROW, addend + 3 * PANEL_ROW, l3, r3, scales);
 }

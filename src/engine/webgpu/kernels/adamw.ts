@@ -1,30 +1,33 @@
 import { SQUARE_PARTS, type AdamStep } from '../../backend';
 import type { Matrix } from '../../matrix';
 import { reads, writes, type Launch } from '../shader';
+import { inTeams } from '../team';
+import type { Variants } from '../variants';
 import { overVectors } from './rows';
 
 const SUM_SQUARES = /* wgsl */ `
 // Infinity and NaN may become any value in arithmetic, so they are found by their bits. So is anything from 2⁵⁰ up,
 // whose squares could overflow.
-fn run(part: u32) {
+fn share(part: u32, lane: u32) {
   var squares = vec4f(0);
   var largest = vec4u(0);
-  for (var i = part; i < u.vectors; i += ${SQUARE_PARTS}u) {
+  for (var i = part * TEAM + lane; i < u.vectors; i += ${SQUARE_PARTS}u * TEAM) {
     let v = load_x(0u, i);
     squares += v * v;
     largest = max(largest, bitcast<vec4u>(v) & vec4u(0x7fffffffu));
   }
-  store_parts(0u, part, select(sumLanes(squares), -1.0, any(largest >= vec4u(${127 + 50}u << 23u))));
+  let isWild = teamMax(f32(any(largest >= vec4u(${127 + 50}u << 23u))), lane) > 0.0;
+  let total = teamSums(sumLanes(squares), lane).y;
+  if (lane == 0u) { store_parts(0u, part, select(total, -1.0, isWild)); }
 }`;
 
-export function sumSquares(parts: Matrix, x: Matrix): Launch {
+export function sumSquares(parts: Matrix, x: Matrix, variants: Variants): Launch {
   return {
-    name: 'sumSquares',
+    ...inTeams('sumSquares', 64, variants, () => SUM_SQUARES),
     bindings: { parts: writes(parts, 'f32'), x: reads(x) },
     integers: { vectors: (x.rows * x.cols) / 4 },
     items: SQUARE_PARTS,
     cost: 64 * x.rows * x.cols,
-    code: () => SUM_SQUARES,
   };
 }
 

@@ -1,8 +1,15 @@
 /** The head norm and RoPE, between the projection and attention. An item is one head of one token. */
-import { slotsOf, TOKEN, type Heads } from '../../backend';
+import { slotsOf, TOKEN, type Heads, type Projection } from '../../backend';
 import type { Matrix } from '../../matrix';
 import { reads, writes, type Launch } from '../shader';
-import { INVERSE_RMS } from './rmsNorm';
+import { inTeams } from '../team';
+import type { Variants } from '../variants';
+import { updateOperands, UPDATES } from './lora';
+
+/** A thread has the same vectors in every loop: each of its own in the first half, and its partner in the second. */
+const EACH_PAIR = 'for (var i = lane; i < u.half; i += TEAM)';
+const EACH = (body: string): string =>
+  `${EACH_PAIR} { for (var j = i; j < 2u * u.half; j += u.half) { ${body} } }`;
 
 /** Heads are numbered as in the projection: queries, then keys, then values. `first` is a head's first vector. */
 const SHARED = /* wgsl */ `
@@ -11,7 +18,7 @@ struct Head { token: u32, first: u32, isQuery: bool, isValue: bool }
 fn headOf(item: u32) -> Head {
   let heads = u.queryHeads + 2u * u.kvHeads;
   let index = item % heads;
-  return Head(item / heads, index * u.vectors, (index < u.queryHeads), (index >= u.queryHeads + u.kvHeads));
+  return Head(item / heads, index * 2u * u.half, (index < u.queryHeads), (index >= u.queryHeads + u.kvHeads));
 }
 
 // Turns the pair (x[i], x[i + half]) by its angle. With a sign of −1 it turns back, which is the gradient.
@@ -19,20 +26,25 @@ fn rotate(head: Head, i: u32, low: vec4f, high: vec4f, sign: f32) -> mat2x4f {
   if (head.isValue) { return mat2x4f(low, high); }
   let position = load_tokens(head.token, ${TOKEN.position}u);
   let cosine = load_rope(position, i);
-  let sine = sign * load_rope(position, u.vectors / 2u + i);
+  let sine = sign * load_rope(position, u.half + i);
   return mat2x4f(low * cosine - high * sine, high * cosine + low * sine);
 }
 
-fn cacheRow(head: Head, slot: u32) -> u32 { return (head.first / u.vectors - u.queryHeads) * u.slots + slot; }
+fn cacheRow(head: Head, slot: u32) -> u32 { return (head.first / (2u * u.half) - u.queryHeads) * u.slots + slot; }
 
 fn loadHead(head: Head, row: u32, i: u32) -> vec4f {
   if (head.isQuery) { return load_queries(head.token, head.first + i); }
-  return cache[row * u.vectors + i];
+  return load_cache(row, i);
 }
 
 fn storeHead(head: Head, row: u32, i: u32, value: vec4f) {
-  if (head.isQuery) { store_queries(head.token, head.first + i, value); }
-  else { cache[row * u.vectors + i] = value; }
+  if (head.isQuery) { store_queries(head.token, head.first + i, value); } else { store_cache(row, i, value); }
+}
+
+fn inverseRms(head: Head, lane: u32) -> f32 {
+  var squares = vec4f(0);
+  ${EACH('let v = load_x(head.token, head.first + j); squares += v * v;')}
+  return 1.0 / sqrt(teamSums(sumLanes(squares), lane).y / u.size + u.epsilon);
 }`;
 
 const WITH_NORM = /* wgsl */ `
@@ -43,73 +55,96 @@ const WITHOUT_NORM = /* wgsl */ `
 fn isNormed(head: Head) -> bool { return false; }
 fn weightOf(head: Head, i: u32) -> vec4f { return vec4f(1); }`;
 
-const FORWARD = /* wgsl */ `
-fn run(item: u32) {
+const UPDATE = EACH(
+  'let at = head.first + j; store_x(head.token, at, load_x(head.token, at) + updateAt(head.token, at));',
+);
+
+const forward = (updates: boolean): string => /* wgsl */ `${updates ? UPDATES : ''}
+fn share(item: u32, lane: u32) {
   let head = headOf(item);
   let row = cacheRow(head, load_tokens(head.token, ${TOKEN.slot}u));
-  let half = u.vectors / 2u;
+  ${updates ? UPDATE : ''}
   var scale = 1.0;
-  if (isNormed(head)) { scale = inverseRms(head.token, head.first); }
-  for (var i = 0u; i < half; i++) {
+  if (isNormed(head)) { scale = inverseRms(head, lane); }
+  ${EACH_PAIR} {
     var low = load_x(head.token, head.first + i);
-    var high = load_x(head.token, head.first + half + i);
+    var high = load_x(head.token, head.first + u.half + i);
     if (isNormed(head)) {
       low = low * scale * weightOf(head, i);
-      high = high * scale * weightOf(head, half + i);
+      high = high * scale * weightOf(head, u.half + i);
     }
     let turned = rotate(head, i, low, high, 1.0);
     storeHead(head, row, i, turned[0]);
-    storeHead(head, row, half + i, turned[1]);
+    storeHead(head, row, u.half + i, turned[1]);
   }
 }`;
 
 /** Here `queries` and `cache` are their gradients. The norm's part follows rmsNorm.ts. */
 const BACKWARD = /* wgsl */ `
-fn run(item: u32) {
+fn share(item: u32, lane: u32) {
   let head = headOf(item);
   let token = head.token;
   let row = cacheRow(head, token);
-  let half = u.vectors / 2u;
-  for (var i = 0u; i < half; i++) {
-    let turned = rotate(head, i, loadHead(head, row, i), loadHead(head, row, half + i), -1.0);
+  ${EACH_PAIR} {
+    let turned = rotate(head, i, loadHead(head, row, i), loadHead(head, row, u.half + i), -1.0);
     store_dX(token, head.first + i, turned[0]);
-    store_dX(token, head.first + half + i, turned[1]);
+    store_dX(token, head.first + u.half + i, turned[1]);
   }
   if (!isNormed(head)) { return; }
 
-  let scale = inverseRms(token, head.first);
+  let scale = inverseRms(head, lane);
   var along = vec4f(0);
-  for (var i = 0u; i < u.vectors; i++) {
-    along += load_dX(token, head.first + i) * weightOf(head, i) * load_x(token, head.first + i);
-  }
-  let pull = sumLanes(along) * scale / u.size;
-  for (var i = 0u; i < u.vectors; i++) {
-    let unit = load_x(token, head.first + i) * scale;
-    let d = load_dX(token, head.first + i);
-    store_dX(token, head.first + i, (d * weightOf(head, i) - unit * pull) * scale);
-    storeHead(head, row, i, d * unit);
-  }
+  ${EACH('along += load_dX(token, head.first + j) * weightOf(head, j) * load_x(token, head.first + j);')}
+  let pull = teamSums(sumLanes(along), lane).y * scale / u.size;
+  ${EACH(`
+    let unit = load_x(token, head.first + j) * scale;
+    let d = load_dX(token, head.first + j);
+    store_dX(token, head.first + j, (d * weightOf(head, j) - unit * pull) * scale);
+    storeHead(head, row, j, d * unit);`)}
 }`;
 
-function launch(name: string, code: string, outputs: Launch['bindings'], heads: Heads): Launch {
+function launch(
+  name: string,
+  code: () => string,
+  outputs: Launch['bindings'],
+  heads: Heads,
+  variants: Pick<Variants, 'sums'>,
+  lora?: Projection['lora'],
+): Launch {
   const { qkv, tokens, rope, headNorm, queryHeads, kvHeads, headWidth, headSize, epsilon } = heads;
-  const inputs = { x: reads(qkv), tokens: reads(tokens, 'u32'), rope: reads(rope) };
+  const inputs = { x: (lora ? writes : reads)(qkv), tokens: reads(tokens, 'u32'), rope: reads(rope) };
+  const updates = updateOperands(lora);
+  const slots = slotsOf(outputs.cache.matrix, heads);
+  const fullName = `${name}${headNorm ? ' normed' : ''}${lora ? ' updated' : ''}`;
   return {
-    name: headNorm ? `${name} normed` : name,
-    bindings: { ...outputs, ...inputs, ...(headNorm && { headNorm: reads(headNorm) }) },
-    integers: { queryHeads, kvHeads, vectors: headWidth / 4, slots: slotsOf(outputs.cache.matrix, heads) },
-    floats: { size: headSize, epsilon },
+    ...inTeams(fullName, 16, variants, () => SHARED + (headNorm ? WITH_NORM : WITHOUT_NORM) + code()),
+    bindings: { ...outputs, ...inputs, ...(headNorm && { headNorm: reads(headNorm) }), ...updates.bindings },
+    integers: { queryHeads, kvHeads, half: headWidth / 8, slots, ...updates.integers },
+    floats: { size: headSize, epsilon, ...updates.floats },
     items: qkv.rows * (queryHeads + 2 * kvHeads),
     cost: 64 * qkv.rows * qkv.cols,
-    code: () => INVERSE_RMS + SHARED + (headNorm ? WITH_NORM : WITHOUT_NORM) + code,
   };
 }
 
-export function prepareHeads(queries: Matrix, cache: Matrix, heads: Heads): Launch {
-  return launch('prepareHeads', FORWARD, { queries: writes(queries), cache: writes(cache) }, heads);
+/** With `lora`, its update is first added to `heads.qkv`. */
+export function prepareHeads(
+  queries: Matrix,
+  cache: Matrix,
+  heads: Heads,
+  variants: Pick<Variants, 'sums'>,
+  lora?: Projection['lora'],
+): Launch {
+  const outputs = { queries: writes(queries), cache: writes(cache) };
+  return launch('prepareHeads', () => forward(!!lora), outputs, heads, variants, lora);
 }
 
-export function prepareHeadsBackward(dQkv: Matrix, dQueries: Matrix, dCache: Matrix, heads: Heads): Launch {
+export function prepareHeadsBackward(
+  dQkv: Matrix,
+  dQueries: Matrix,
+  dCache: Matrix,
+  heads: Heads,
+  variants: Variants,
+): Launch {
   const outputs = { dX: writes(dQkv), queries: writes(dQueries), cache: writes(dCache) };
-  return launch('prepareHeadsBackward', BACKWARD, outputs, heads);
+  return launch('prepareHeadsBackward', () => BACKWARD, outputs, heads, variants);
 }

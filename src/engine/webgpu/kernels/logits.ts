@@ -1,17 +1,10 @@
-/**
- * The streamed softmax. Spans of 64 logits are summarised in parallel, and then one thread for each row folds the
- * summaries in order. That needs no barrier, and no loop is long.
- */
-import { SOFTMAX, type Choice, type LogitChunk } from '../../backend';
+/** The streamed softmax. A team folds one row of a chunk, and each of its threads has a stretch of that row. */
+import { SOFTMAX, TOKEN, type Choice, type LogitChunk } from '../../backend';
 import type { Matrix } from '../../matrix';
 import { reads, writes, type Launch } from '../shader';
+import { inTeams } from '../team';
+import type { Variants } from '../variants';
 import { overVectors } from './rows';
-
-const SPAN = 64;
-
-export function spansOf({ count }: LogitChunk): number {
-  return Math.ceil(count / SPAN);
-}
 
 const MASK = /* wgsl */ `
 let id = u.firstId + 4u * column;
@@ -23,28 +16,58 @@ export function maskLogits(logits: Matrix, masks: Matrix, index: Matrix, firstId
   return { name: 'maskLogits', bindings, ...overVectors(logits, MASK, { firstId }) };
 }
 
-const SUMMARISE = /* wgsl */ `
+const SCALED = /* wgsl */ `
 fn scaled(row: u32, vector: u32) -> vec4f {
   let real = 4u * vector + vec4u(0, 1, 2, 3) < vec4u(u.count);
   return select(vec4f(LOWEST), load_logits(row, vector) * u.inverseTemperature, real);
-}
+}`;
 
-// A summary is (max, Σ exp(z − max), Σ exp(z − max)·(z − max), where the max is).
-fn run(item: u32) {
-  let row = item / u.spans;
-  let span = item % u.spans;
-  let first = span * ${SPAN / 4}u;
-  let end = min(first + ${SPAN / 4}u, (u.count + 3u) / 4u);
-  var peak = LOWEST;
-  var peakAt = 0u;
+/** Each sets `column` in one thread, or in none, to keep the token chosen so far. */
+const CHOOSE: Record<Choice, string> = {
+  given: 'if (lane == 0u) { column = u32(load_cues(row, 0u)) - u.firstId; }',
+  greedy: /* wgsl */ `
+  let earliest = -teamMax(-f32(select(u.count, ownPeakAt, ownPeak == chunkPeak)), lane);
+  if (lane == 0u && chunkPeak > oldPeak) { column = u32(earliest); }`,
+  sampled: /* wgsl */ `
+  // The token is replaced with probability chunkMass / sum, which in the end is exact for every token.
+  // It is found by cumulative sum. Rounding may run past the end, but never onto a token of mass 0.
+  let threshold = load_cues(row, 0u) * sum;
+  var before = sums.x;
+  let owner = teamMax(select(-1.0, f32(lane), ownMass > 0.0 && before <= threshold), lane);
+  if (threshold <= sums.y && owner == f32(lane)) {
+    for (var i = first; i < end && before <= threshold; i++) {
+      let mass = safeExp4(scaled(row, i) - peak);
+      for (var j = 0u; j < 4u; j++) {
+        if (mass[j] > 0.0 && before <= threshold) { column = 4u * i + j; }
+        before += mass[j];
+      }
+    }
+  }`,
+};
+
+const fold = (choice: Choice): string => /* wgsl */ `${SCALED}
+fn share(row: u32, lane: u32) {
+  let vectors = (u.count + 3u) / 4u;
+  let stretch = (vectors + TEAM - 1u) / TEAM;
+  let first = lane * stretch;
+  let end = min(first + stretch, vectors);
+  var ownPeak = LOWEST;
+  var ownPeakAt = 0u;
   for (var i = first; i < end; i++) {
     let z = scaled(row, i);
-    let best = max(max(z.x, z.y), max(z.z, z.w));
-    if (best > peak) {
-      peak = best;
-      peakAt = 4u * i + select(select(select(3u, 2u, z.z == best), 1u, z.y == best), 0u, z.x == best);
+    let best = maxLane(z);
+    if (best > ownPeak) {
+      ownPeak = best;
+      ownPeakAt = 4u * i + select(select(select(3u, 2u, z.z == best), 1u, z.y == best), 0u, z.x == best);
     }
   }
+  let chunkPeak = teamMax(ownPeak, lane);
+  let isFirst = u.firstId == 0u;
+  let oldPeak = select(load_softmax(row, ${SOFTMAX.max}u), LOWEST, isFirst);
+  let oldSum = select(load_softmax(row, ${SOFTMAX.sum}u), 0.0, isFirst);
+  let oldMoment = select(load_softmax(row, ${SOFTMAX.moment}u), 0.0, isFirst);
+  let peak = max(oldPeak, chunkPeak);
+
   var masses = vec4f(0);
   var moments = vec4f(0);
   for (var i = first; i < end; i++) {
@@ -53,116 +76,74 @@ fn run(item: u32) {
     masses += mass;
     moments += mass * shifted;
   }
-  store_summaries(row, span, vec4f(peak, sumLanes(masses), sumLanes(moments), f32(peakAt)));
-}`;
-
-/** Each sets `column`, or leaves it past the end to keep the token chosen so far. */
-const CHOOSE: Record<Choice, string> = {
-  given: 'column = u32(load_cues(row, 0u)) - u.firstId;',
-  greedy: 'if (chunkPeak > oldPeak) { column = chunkPeakAt; }',
-  sampled: /* wgsl */ `
-  // The token is replaced with probability chunkMass / sum, which in the end is exact for every token.
-  // It is found by cumulative sum. Rounding may run past the end, but never onto a token of mass 0.
-  let threshold = load_cues(row, 0u) * sum;
-  if (threshold <= chunkMass) {
-    var span = 0u;
-    var before = 0.0;
-    var total = 0.0;
-    for (var i = 0u; i < u.spans && total <= threshold; i++) {
-      let summary = load_summaries(row, i);
-      let mass = summary.y * safeExp(summary.x - peak);
-      if (mass > 0.0) { span = i; before = total; }
-      total += mass;
-    }
-    for (var i = span * ${SPAN}u; i < min((span + 1u) * ${SPAN}u, u.count) && before <= threshold; i++) {
-      let mass = safeExp(load_logits(row, i) * u.inverseTemperature - peak);
-      if (mass > 0.0) { column = i; }
-      before += mass;
-    }
-  }`,
-};
-
-const fold = (choice: Choice): string => /* wgsl */ `
-fn run(row: u32) {
-  var chunkPeak = LOWEST;
-  var chunkPeakAt = 0u;
-  for (var i = 0u; i < u.spans; i++) {
-    let summary = load_summaries(row, i);
-    if (summary.x > chunkPeak) { chunkPeak = summary.x; chunkPeakAt = u32(summary.w); }
-  }
-  let oldPeak = select(LOWEST, load_softmax(row, ${SOFTMAX.max}u), u.firstId > 0u);
-  let peak = max(oldPeak, chunkPeak);
-
-  var chunkMass = 0.0;
-  var moment = 0.0;
-  for (var i = 0u; i < u.spans; i++) {
-    let summary = load_summaries(row, i);
-    let shift = summary.x - peak;
-    chunkMass += safeExp(shift) * summary.y;
-    moment += safeExp(shift) * (summary.z + shift * summary.y);
-  }
-  var sum = chunkMass;
-  if (u.firstId > 0u) {
-    let shift = oldPeak - peak;
-    let oldSum = load_softmax(row, ${SOFTMAX.sum}u);
-    sum += safeExp(shift) * oldSum;
-    moment += safeExp(shift) * (load_softmax(row, ${SOFTMAX.moment}u) + shift * oldSum);
-  }
-  store_softmax(row, ${SOFTMAX.max}u, peak);
-  store_softmax(row, ${SOFTMAX.sum}u, sum);
-  store_softmax(row, ${SOFTMAX.moment}u, moment);
+  let ownMass = sumLanes(masses);
+  let sums = teamSums(ownMass, lane);
+  let shift = oldPeak - peak;
+  let kept = select(safeExp(shift), 1.0, shift == 0.0);
+  let sum = sums.y + kept * oldSum;
+  let moment = teamSums(sumLanes(moments), lane).y + kept * (oldMoment + shift * oldSum);
 
   var column = u.count;
   ${CHOOSE[choice]}
+  teamWait();
+  if (lane == 0u) {
+    store_softmax(row, ${SOFTMAX.max}u, peak);
+    store_softmax(row, ${SOFTMAX.sum}u, sum);
+    store_softmax(row, ${SOFTMAX.moment}u, moment);
+    store_softmax(row, ${SOFTMAX.kept}u, kept);
+  }
   if (column < u.count) {
-    store_softmax(row, ${SOFTMAX.chosenLogit}u, load_logits(row, column) * u.inverseTemperature);
+    store_softmax(row, ${SOFTMAX.chosenLogit}u, scaled(row, column / 4u)[column % 4u]);
     store_softmax(row, ${SOFTMAX.chosenId}u, f32(u.firstId + column));
   }
 }`;
 
-/** `summaries` is scratch: [rows, 4 × spans]. */
-export function foldLogits(chunk: LogitChunk, choice: Choice, cues: Matrix, summaries: Matrix): Launch[] {
+export function foldLogits(chunk: LogitChunk, choice: Choice, cues: Matrix, variants: Variants): Launch {
   const { logits, softmax, firstId, count, inverseTemperature } = chunk;
-  const spans = spansOf(chunk);
-  const shared = {
-    integers: { firstId, count, spans },
+  return {
+    ...inTeams(`fold ${choice}`, 128, variants, () => fold(choice)),
+    bindings: { softmax: writes(softmax, 'f32'), logits: reads(logits), cues: reads(cues, 'f32') },
+    integers: { firstId, count },
     floats: { inverseTemperature },
+    items: logits.rows,
     cost: 32 * logits.rows * count,
   };
-  const summarising = { summaries: writes(summaries), logits: reads(logits) };
-  const folding = {
-    softmax: writes(softmax, 'f32'),
-    summaries: reads(summaries),
-    logits: reads(logits, 'f32'),
-    cues: reads(cues, 'f32'),
-  };
-  return [
-    {
-      ...shared,
-      name: 'summarise',
-      bindings: summarising,
-      items: logits.rows * spans,
-      code: () => SUMMARISE,
-    },
-    { ...shared, name: `fold ${choice}`, bindings: folding, items: logits.rows, code: () => fold(choice) },
-  ];
 }
+
+const FEED = /* wgsl */ `
+fn run(token: u32) {
+  let row = load_tokens(token, ${TOKEN.id}u);
+  store_tokens(token, ${TOKEN.id}u, u32(load_softmax(row, ${SOFTMAX.chosenId}u)));
+}`;
+
+export function feedIds(tokens: Matrix, softmax: Matrix): Launch {
+  const bindings = { tokens: writes(tokens, 'u32'), softmax: reads(softmax, 'f32') };
+  return { name: 'feedIds', bindings, items: tokens.rows, cost: 64 * tokens.rows, code: () => FEED };
+}
+
+const MASSES = /* wgsl */ `
+  let columns = 4u * column + vec4u(0, 1, 2, 3);
+  let shifted = load_logits(row, column) * u.inverseTemperature - load_softmax(row, ${SOFTMAX.max}u);
+  let mass = select(vec4f(0), safeExp4(shifted), columns < vec4u(u.count));`;
+
+function overLogits(name: string, body: string, chunk: LogitChunk, inputs: Launch['bindings'] = {}): Launch {
+  const { logits, softmax, firstId, count, inverseTemperature } = chunk;
+  return {
+    name,
+    bindings: { logits: writes(logits), softmax: reads(softmax, 'f32'), ...inputs },
+    floats: { inverseTemperature },
+    ...overVectors(logits, MASSES + body, { firstId, count }),
+  };
+}
+
+export const logitsToMasses = (chunk: LogitChunk): Launch =>
+  overLogits('logitsToMasses', 'store_logits(row, column, mass);', chunk);
 
 const BACKWARD = /* wgsl */ `
   // The gradient of log p(chosen) for a logit is ([it is chosen] − p) / temperature.
-  let columns = 4u * column + vec4u(0, 1, 2, 3);
-  let shifted = load_logits(row, column) * u.inverseTemperature - load_softmax(row, ${SOFTMAX.max}u);
-  let p = safeExp4(shifted) / load_softmax(row, ${SOFTMAX.sum}u);
+  let p = mass / load_softmax(row, ${SOFTMAX.sum}u);
   let chosen = vec4f(columns + u.firstId == vec4u(u32(load_softmax(row, ${SOFTMAX.chosenId}u))));
-  let gradient = (chosen - p) * load_weights(row, 0u) * u.inverseTemperature;
-  store_logits(row, column, select(vec4f(0), gradient, columns < vec4u(u.count)));`;
+  store_logits(row, column, (chosen - p) * load_weights(row, 0u) * u.inverseTemperature);`;
 
-export function logitsBackward(chunk: LogitChunk, weights: Matrix): Launch {
-  const { logits, softmax, firstId, count, inverseTemperature } = chunk;
-  return {
-    name: 'logitsBackward',
-    bindings: { logits: writes(logits), softmax: reads(softmax, 'f32'), weights: reads(weights, 'f32') },
-    floats: { inverseTemperature },
-    ...overVectors(logits, BACKWARD, { firstId, count }),
-  };
-}
+export const logitsBackward = (chunk: LogitChunk, weights: Matrix): Launch =>
+  overLogits('logitsBackward', BACKWARD, chunk, { weights: reads(weights, 'f32') });

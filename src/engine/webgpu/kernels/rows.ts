@@ -35,6 +35,15 @@ export function combine(out: Matrix, x: Matrix, keep: number, scale: number): La
   return { name: 'combine', bindings, floats: { keep, scale }, ...overVectors(out, COMBINE) };
 }
 
+export function scaleRows(x: Matrix, factors: Matrix): Launch {
+  const body = 'store_x(row, column, load_x(row, column) * load_factors(row, 0u));';
+  return {
+    name: 'scaleRows',
+    bindings: { x: writes(x), factors: reads(factors, 'f32') },
+    ...overVectors(x, body),
+  };
+}
+
 const GATHER = /* wgsl */ `
   // An index below the table wraps round to a large number.
   let source = load_index(row, 0u) - u.firstRow;

@@ -1,7 +1,46 @@
-/** The gradient of gate·σ(gate)·up. The forward pass is part of the product. An item is one vector of one row. */
+/** gate·σ(gate)·up. Outside decoding, the forward pass is part of the product. */
+import { GATE_SPAN, type Lowering } from '../../accelerator';
+import type { Projection } from '../../backend';
 import type { Matrix } from '../../matrix';
 import { reads, writes, type Launch } from '../shader';
+import { lowering, loweringOperands, updateOperands, UPDATES } from './lora';
 import { overVectors } from './rows';
+
+const TEAM = GATE_SPAN / 4;
+
+/** An item is one span of one row. */
+function gating(updates: boolean, lowers: boolean): string {
+  const valueAt = (column: string): string =>
+    `load_gateUp(row, ${column})${updates ? ` + updateAt(row, ${column})` : ''}`;
+  return /* wgsl */ `${updates ? UPDATES : ''}${lowers ? lowering(TEAM, TEAM) : ''}
+fn run(item: u32, lane: u32) {
+  let row = item / u.spans;
+  let span = item % u.spans;
+  let column = ${TEAM}u * span + lane;
+  if (column < u.vectors) {
+    let gate = ${valueAt('column')};
+    let value = gate / (1.0 + safeExp4(-gate)) * (${valueAt('u.vectors + column')});
+    store_gated(row, column, value);
+    ${lowers ? 'made[lane] = value;' : ''}
+  }
+  ${lowers ? `lower(row, span, ${TEAM}u * span, min(${TEAM}u, u.vectors - ${TEAM}u * span), lane);` : ''}
+}`;
+}
+
+export function gate(gated: Matrix, gateUp: Matrix, lora?: Projection['lora'], down?: Lowering): Launch {
+  const [updates, lowered] = [updateOperands(lora), loweringOperands(down)];
+  const spans = Math.ceil(gated.cols / GATE_SPAN);
+  return {
+    name: `gate${lora ? ' updated' : ''}${down ? ' lowered' : ''}`,
+    bindings: { gated: writes(gated), gateUp: reads(gateUp), ...updates.bindings, ...lowered.bindings },
+    integers: { vectors: gated.cols / 4, spans, ...updates.integers, ...lowered.integers },
+    floats: updates.floats,
+    items: gated.rows * spans,
+    teamSize: TEAM,
+    cost: 64 * gateUp.rows * gateUp.cols,
+    code: () => gating(!!lora, !!down),
+  };
+}
 
 const BACKWARD = /* wgsl */ `
   let gate = load_gateUp(row, column);

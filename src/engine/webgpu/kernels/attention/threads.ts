@@ -2,14 +2,53 @@
  * Attention with no workgroup memory. A thread holds `owned` heads in named variables, and reads each head that they
  * meet once for them all. Spare places repeat the last real head, and store its result again.
  */
+import { range } from '../../../../trace/statistics';
 import { unrolled } from '../../shader';
-import { dot, type AttentionCode } from './arithmetic';
 
-export function inThreads(vectors: number, owned: number): AttentionCode {
+const ARITHMETIC = /* wgsl */ `
+fn keyAt(slot: u32, kvHead: u32) -> u32 { return at_cache(kvHead * u.slots + slot, 0u); }
+fn valueAt(slot: u32, kvHead: u32) -> u32 { return keyAt(slot, u.kvHeads + kvHead); }
+
+// A running softmax. What has been summed so far is multiplied by \`kept\`, and the newest value by \`weight\`.
+struct Running { peak: f32, total: f32, kept: f32, weight: f32 }
+
+fn fold(old: Running, product: f32) -> Running {
+  let score = product * u.scale;
+  let lesser = safeExp(-abs(score - old.peak));
+  let kept = select(1.0, lesser, score > old.peak);
+  let weight = select(lesser, 1.0, score > old.peak);
+  return Running(max(old.peak, score), fma(old.total, kept, weight), kept, weight);
+}
+
+fn mixIn(sum: vec4f, value: vec4f, running: Running) -> vec4f {
+  return fma(value, vec4f(running.weight), sum * running.kept);
+}
+
+// Returns a weight p and its score's gradient p·(dp − expected), where dp = dOut·value and expected = dOut·out.
+fn weightAndSlope(product: f32, logSum: f32, dp: f32, expected: f32) -> vec2f {
+  let weight = safeExp(fma(product, u.scale, -logSum));
+  return vec2f(weight, weight * (dp - expected));
+}`;
+
+/** Chrome's compiler refuses expressions that nest more than 128 deep. */
+const LONGEST_CHAIN = 32;
+
+/** The dot product of two heads of `vectors` vectors, given the expression for each vector of each. */
+function dot(vectors: number, a: (i: number) => string, b: (i: number) => string): string {
+  const chains = range(Math.ceil(vectors / LONGEST_CHAIN)).map(() => 'vec4f(0)');
+  for (const i of range(vectors))
+    chains[i % chains.length] = `fma(${a(i)}, ${b(i)}, ${chains[i % chains.length]})`;
+  return `sumLanes(${chains.join(' + ')})`;
+}
+
+export function inThreads(
+  vectors: number,
+  owned: number,
+): Record<'attention' | 'queryGradient' | 'cacheGradient', string> {
   const eachOwned = (line: (j: number) => string): string => unrolled(owned, line);
   const eachVector = (line: (i: number) => string): string => unrolled(vectors, line);
   const load = (name: string, array: string, at: string): string =>
-    `let ${name}_at = ${at};\n${eachVector((i) => `let ${name}_${i} = ${array}[${name}_at + ${i}u];`)}`;
+    `let ${name}_at = ${at};\n${eachVector((i) => `let ${name}_${i} = widen_${array}(${array}[${name}_at + ${i}u]);`)}`;
   const zeros = (name: string): string => eachVector((i) => `var ${name}_${i} = vec4f(0);`);
   const dotOf = (a: string, b: string): string =>
     dot(
@@ -21,7 +60,9 @@ export function inThreads(vectors: number, owned: number): AttentionCode {
     eachVector((i) => `${sum}_${i} = fma(${x}_${i}, ${weight}, ${sum}_${i});`);
 
   /** `open`, `step` and `close` are for one query, which is in q. At each step its key is in k and its value in v. */
-  const overKeys = (parts: Record<'open' | 'step' | 'close', (j: number) => string>): string => /* wgsl */ `
+  const overKeys = (
+    parts: Record<'open' | 'step' | 'close', (j: number) => string>,
+  ): string => /* wgsl */ `${ARITHMETIC}
 fn run(item: u32) {
   let kvHead = item % u.kvHeads;
   let firstQuery = item / u.kvHeads * ${owned}u;
@@ -67,7 +108,7 @@ fn run(item: u32) {
   });
 
   // Each key gathers from the queries that read it, so no two threads write one place.
-  const cacheGradient = /* wgsl */ `
+  const cacheGradient = /* wgsl */ `${ARITHMETIC}
 fn run(item: u32) {
   let kvHead = item % u.kvHeads;
   let firstSlot = item / u.kvHeads * ${owned}u;

@@ -1,6 +1,6 @@
 /**
- * Every variant of the product is built from 4 × 4 blocks, each a mat4x4f with one row in each of its vectors. Each
- * adds an output's terms one by one in order of depth, so all give the same result, and timing can choose among them.
+ * Every variant of the product is built from 4 × 4 blocks, each a mat4x4f with one row in each of its vectors. A
+ * tile of any size adds an output's terms one by one in order of depth, so its size can follow the number of rows.
  */
 import type { Matmul } from '../../../backend';
 import { unrolled } from '../../shader';
@@ -10,6 +10,11 @@ export const rowsOf = (name: string, row: (index: number) => string, column: str
 
 /** Only the number of tokens is ragged. Reads past it are clamped. */
 export const inRows = (i: number): string => `min(4u * row + ${i}u, u.rows - 1u)`;
+
+export const ADD_ROW = /* wgsl */ `
+fn addRow(c: vec4f, x: vec4f, y: mat4x4f) -> vec4f {
+  return fma(x.wwww, y[3], fma(x.zzzz, y[2], fma(x.yyyy, y[1], fma(x.xxxx, y[0], c))));
+}`;
 
 /** `row`, `column` and `k` count blocks. */
 export function blocks(form: Matmul['form']): string {
@@ -28,9 +33,7 @@ export function blocks(form: Matmul['form']): string {
 fn blockOfA(row: u32, k: u32) -> mat4x4f { ${ofA} }
 fn blockOfB(k: u32, column: u32) -> mat4x4f { return ${ofB}; }
 
-fn addRow(c: vec4f, x: vec4f, y: mat4x4f) -> vec4f {
-  return fma(x.wwww, y[3], fma(x.zzzz, y[2], fma(x.yyyy, y[1], fma(x.xxxx, y[0], c))));
-}
+${ADD_ROW}
 
 fn addProduct(c: mat4x4f, x: mat4x4f, y: mat4x4f) -> mat4x4f {
   return mat4x4f(${unrolled(4, (i) => `addRow(c[${i}], x[${i}], y)`, ', ')});

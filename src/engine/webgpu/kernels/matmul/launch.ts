@@ -1,11 +1,14 @@
-/** Matrix products. Software adapters are slow at barriers and real GPUs are slow without them, so there are variants. */
-import { depthOf, type Matmul, type Projection } from '../../../backend';
-import { reads, writes, type Launch } from '../../shader';
-import type { Variants } from '../../variants';
+/** Matrix products: which kernel takes each. A forward product adds in one order, however many rows it has. */
+import { depthOf, type Matmul } from '../../../backend';
+import type { Matrix } from '../../../matrix';
+import { FULL_GPU, reads, writes, type Launch } from '../../shader';
+import type { Fragment, Variants } from '../../variants';
 import { blocks } from './blocks';
 import { finishing, operandsOf, type Extras } from './finish';
+import { findScales, inMatrices, matricesTeam, scaleCount } from './matrices';
 import { inQuads, inRegisters, QUADS_A_TEAM } from './registers';
-import { inWorkgroup, STAGED, TEAM } from './workgroup';
+import { inSlices } from './slices';
+import { inWorkgroup, STAGED, STAGED_TEAM, type TileShape } from './workgroup';
 
 interface Tiling extends Pick<Launch, 'teamSize' | 'extension'> {
   /** The rows and columns of the output in one tile. */
@@ -16,44 +19,74 @@ interface Tiling extends Pick<Launch, 'teamSize' | 'extension'> {
 
 const IN_QUADS = { teamSize: 4 * QUADS_A_TEAM, tilesAnItem: QUADS_A_TEAM, extension: 'subgroups' } as const;
 
+const tiles = (shape: TileShape): Tiling => ({
+  tile: [4 * shape.tall * shape.down, 8 * shape.across],
+  teamSize: shape.down * shape.across,
+  code: (form) => inWorkgroup(form, shape),
+});
+
 const TILINGS = {
   strips: { tile: [4, 8], code: () => inRegisters(1) },
   registers: { tile: [8, 8], code: () => inRegisters(2) },
   quads: { tile: [16, 16], ...IN_QUADS, code: () => inQuads(2) },
   tallQuads: { tile: [32, 16], ...IN_QUADS, code: () => inQuads(4) },
-  workgroup: { tile: [64, 64], teamSize: TEAM, code: inWorkgroup },
-  staged: { tile: [8, 16], teamSize: TEAM, code: () => STAGED },
+  staged: { tile: [8, 16], teamSize: STAGED_TEAM, code: () => STAGED },
+  tiles32: tiles({ tall: 1, down: 8, across: 4 }),
+  tiles64: tiles({ tall: 1, down: 16, across: 8 }),
+  tiles128: tiles({ tall: 2, down: 16, across: 16 }),
 } satisfies Record<string, Tiling>;
+type TilingName = keyof typeof TILINGS;
 
 /** With no more rows than this, a large tile would be mostly empty. */
 const FEW_ROWS = 32;
+/** An output with a side as short as this is LoRA's, or one of its gradients. */
+const NARROW = 128;
+const NARROW_LANES = 64;
 
-function tilingFor({ out, form }: Matmul, { product, decoding }: Variants): keyof typeof TILINGS {
-  if (out.rows > FEW_ROWS) return product;
-  if (form === 'NT' && decoding === 'staged') return 'staged';
-  return out.rows <= 4 ? 'strips' : 'registers';
+const tilesIn = ({ rows, cols }: Matrix, { tile }: Tiling): number =>
+  Math.ceil(rows / tile[0]) * Math.ceil(cols / tile[1]);
+
+function tilingFor({ out, form }: Matmul, product: Exclude<Variants['product'], 'matrices'>): TilingName {
+  if (product !== 'tiles64' && product !== 'tiles128')
+    return out.rows > FEW_ROWS ? product : out.rows <= 4 ? 'strips' : 'registers';
+  const fills = (name: TilingName): boolean =>
+    2 * out.rows > TILINGS[name].tile[0] && tilesIn(out, TILINGS[name]) >= FULL_GPU;
+  return ([product, 'tiles64', 'tiles32'] as const).find(fills) ?? (form === 'NT' ? 'staged' : 'tiles32');
 }
 
-export function matmul(operands: Matmul, variants: Variants, extras: Extras = {}): Launch {
+/** Only a gradient may choose by the number of tokens, since its sum depends on the batch in any case. */
+function isNarrow(operands: Matmul): boolean {
+  const { out, form } = operands;
+  const depth = depthOf(operands);
+  if (form === 'NT') return out.cols <= NARROW && depth >= 4 * out.cols;
+  const side = Math.min(out.rows, out.cols);
+  return depth >= NARROW_LANES && (side < FEW_ROWS || tilesIn(out, TILINGS.tiles32) < FULL_GPU);
+}
+
+function tiled(
+  operands: Matmul,
+  extras: Extras,
+  name: string,
+  tiling: Tiling,
+  inputs: Launch['bindings'] = {},
+): Launch {
   const { out, a, b, form, scale = 1, accumulate = false } = operands;
   const depth = depthOf(operands);
-  const tiling = tilingFor(operands, variants);
-  const { tile, tilesAnItem = 1, teamSize, extension, code }: Tiling = TILINGS[tiling];
-  const tilesAcross = Math.ceil(out.cols / tile[1]);
+  const { tile, tilesAnItem = 1, teamSize, extension, code } = tiling;
   const { bindings, integers, floats } = operandsOf(extras);
   return {
-    name: ['matmul', form, tiling, ...Object.keys(bindings)].join(' '),
-    bindings: { out: writes(out), a: reads(a), b: reads(b), ...bindings },
+    name: ['matmul', form, name, ...Object.keys(bindings)].join(' '),
+    bindings: { out: writes(out), a: reads(a), b: reads(b), ...bindings, ...inputs },
     integers: {
       rows: out.rows,
       pairs: out.cols / 8,
       depth,
-      tilesAcross,
+      tilesAcross: Math.ceil(out.cols / tile[1]),
       accumulate: Number(accumulate),
       ...integers,
     },
     floats: { scale, ...floats },
-    items: Math.ceil((Math.ceil(out.rows / tile[0]) * tilesAcross) / tilesAnItem),
+    items: Math.ceil(tilesIn(out, tiling) / tilesAnItem),
     teamSize,
     extension,
     cost: Math.max(out.rows, FEW_ROWS) * out.cols * depth,
@@ -61,7 +94,34 @@ export function matmul(operands: Matmul, variants: Variants, extras: Extras = {}
   };
 }
 
-export function project(projection: Projection, variants: Variants): Launch {
-  const { out, x, weight } = projection;
-  return matmul({ out, a: x, b: weight, form: 'NT' }, variants, projection);
+/** What the product in subgroup matrices needs. */
+export interface MatrixUnits {
+  fragment: Fragment;
+  scratch(rows: number, cols: number): Matrix;
+}
+
+/** `extras` makes it a projection. */
+export function matmul(
+  operands: Matmul,
+  { sums, product }: Variants,
+  units?: MatrixUnits,
+  extras?: Extras,
+): Launch[] {
+  if (sums === 'teams' && !extras && isNarrow(operands)) return [inSlices(operands, NARROW_LANES)];
+  if (product !== 'matrices') {
+    const name = tilingFor(operands, product);
+    return [tiled(operands, extras ?? {}, name, TILINGS[name])];
+  }
+  const { fragment, scratch } = units!;
+  const scales = scratch(scaleCount(operands), 4);
+  const tiling: Tiling = {
+    tile: [64, 64],
+    teamSize: matricesTeam(fragment),
+    extension: 'matrices',
+    code: () => inMatrices(fragment, operands.b.dtype === 'f32'),
+  };
+  return [
+    findScales(operands, scales),
+    tiled(operands, extras ?? {}, product, tiling, { scales: reads(scales) }),
+  ];
 }

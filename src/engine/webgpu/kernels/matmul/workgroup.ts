@@ -2,57 +2,88 @@
 import type { Matmul } from '../../../backend';
 import { unrolled } from '../../shader';
 
-export const TEAM = 128;
+export const STAGED_TEAM = 128;
 
-/** A team has a 64 × 64 tile, with a pair of blocks for each thread, and stages 16 steps of depth at a time. */
-export function inWorkgroup(form: Matmul['form']): string {
+/** A team is `down` × `across` threads, and each has `tall` pairs of blocks. */
+export type TileShape = Record<'tall' | 'down' | 'across', number>;
+
+/**
+ * Stages 16 steps of depth at a time, and fetches the next 16 while it works on those. A staged block is four vectors
+ * that lie far apart, so that neighbouring threads read neighbouring vectors.
+ */
+export function inWorkgroup(form: Matmul['form'], { tall, down, across }: TileShape): string {
+  const [team, ofA, ofB] = [down * across, tall * down, 2 * across];
+  const fetches = (4 * (ofA + ofB)) / team;
+  const eachFetch = (line: (f: number, at: string) => string): string =>
+    unrolled(fetches, (f) => line(f, `lane + ${f * team}u`));
   // Neighbouring threads fetch along the direction in which the operand is stored.
-  const fetchOrder = (alongDepth: boolean): string =>
-    alongDepth ? 'vec2u(at / 4u, at % 4u)' : 'vec2u(at % 16u, at / 16u)';
+  const placeIn = (blocks: number, alongDepth: boolean, at: string): string =>
+    alongDepth ? `vec2u(${at} / 4u, ${at} % 4u)` : `vec2u(${at} % ${blocks}u, ${at} / ${blocks}u)`;
+  const staged = (tile: string, blocks: number, at: string): string =>
+    `mat4x4f(${unrolled(4, (i) => `${tile}[${4 * blocks}u * k + ${i * blocks}u + ${at}]`, ', ')})`;
   return /* wgsl */ `
-var<workgroup> tileOfA: array<mat4x4f, 64>;
-var<workgroup> tileOfB: array<mat4x4f, 64>;
+var<workgroup> tileOfA: array<vec4f, ${16 * ofA}>;
+var<workgroup> tileOfB: array<vec4f, ${16 * ofB}>;
+
+// Which block of rows or columns a fetch is for, and which of the four blocks of depth.
+fn placeOf(at: u32) -> vec2u {
+  return select(${placeIn(ofB, form === 'NT', `(at - ${4 * ofA}u)`)}, ${placeIn(ofA, form !== 'TN', 'at')}, at < ${4 * ofA}u);
+}
+
+fn fetch(at: u32, firstRow: u32, firstPair: u32, first: u32) -> mat4x4f {
+  let place = placeOf(at);
+  let k = first + place.y;
+  if (4u * k >= u.depth) { return mat4x4f(); }
+  if (at < ${4 * ofA}u) { return blockOfA(min(firstRow + place.x, (u.rows - 1u) / 4u), k); }
+  return blockOfB(k, columnOf(firstPair + place.x / 2u, place.x % 2u));
+}
+
+fn stage(at: u32, values: mat4x4f) {
+  let place = placeOf(at);
+  if (at < ${4 * ofA}u) {
+    ${unrolled(4, (i) => `tileOfA[${4 * ofA}u * place.y + ${i * ofA}u + place.x] = values[${i}];`)}
+  } else {
+    let column = place.x % 2u * ${across}u + place.x / 2u;
+    ${unrolled(4, (i) => `tileOfB[${4 * ofB}u * place.y + ${i * ofB}u + column] = values[${i}];`)}
+  }
+}
 
 fn run(item: u32, lane: u32) {
-  let firstRow = 16u * (item / u.tilesAcross);
-  let firstPair = 8u * (item % u.tilesAcross);
-  let row = lane / 8u;
-  let pair = lane % 8u;
-  var left = mat4x4f();
-  var right = mat4x4f();
-  let steps = (u.depth + 3u) / 4u;
-  for (var first = 0u; first < steps; first += 4u) {
-    let at = lane % 64u;
-    if (lane < 64u) {
-      let place = ${fetchOrder(form !== 'TN')};
-      let blockRow = min(firstRow + place.x, (u.rows - 1u) / 4u);
-      tileOfA[16u * place.y + place.x] = blockOfA(blockRow, min(first + place.y, steps - 1u));
-    } else {
-      let place = ${fetchOrder(form === 'NT')};
-      let column = columnOf(firstPair + place.x / 2u, place.x % 2u);
-      tileOfB[16u * place.y + place.x] = blockOfB(min(first + place.y, steps - 1u), column);
-    }
+  let firstRow = ${ofA}u * (item / u.tilesAcross);
+  let firstPair = ${across}u * (item % u.tilesAcross);
+  let row = lane / ${across}u;
+  let pair = lane % ${across}u;
+  ${unrolled(tall, (i) => `var left${i} = mat4x4f(); var right${i} = mat4x4f();`)}
+  ${eachFetch((f, at) => `var next${f} = fetch(${at}, firstRow, firstPair, 0u);`)}
+  for (var first = 0u; 4u * first < u.depth; first += 4u) {
+    ${eachFetch((f, at) => `stage(${at}, next${f});`)}
     workgroupBarrier();
-    for (var k = 0u; k < min(4u, steps - first); k++) {
-      let x = tileOfA[16u * k + row];
-      left = addProduct(left, x, tileOfB[16u * k + 2u * pair]);
-      right = addProduct(right, x, tileOfB[16u * k + 2u * pair + 1u]);
+    ${eachFetch((f, at) => `next${f} = fetch(${at}, firstRow, firstPair, first + 4u);`)}
+    for (var k = 0u; k < 4u; k++) {
+      let y0 = ${staged('tileOfB', ofB, 'pair')};
+      let y1 = ${staged('tileOfB', ofB, `pair + ${across}u`)};
+      ${unrolled(
+        tall,
+        (i) => `let x${i} = ${staged('tileOfA', ofA, `row + ${i * down}u`)};
+      left${i} = addProduct(left${i}, x${i}, y0);
+      right${i} = addProduct(right${i}, x${i}, y1);`,
+      )}
     }
     workgroupBarrier();
   }
-  finish(firstRow + row, firstPair + pair, left, right);
+  ${unrolled(tall, (i) => `finish(firstRow + row + ${i * down}u, firstPair + pair, left${i}, right${i});`)}
 }`;
 }
 
 /**
- * For decoding, where there are few rows and the time goes on reading the weights. A team has 8 rows by 16 columns, with
+ * For short prompts, where there are few rows and the time goes on reading the weights. A team has 8 rows by 16 columns, with
  * one sum for each thread. All its threads fetch, 32 of them side by side along each row, 128 steps of depth at a time.
  * A staged row has one spare vector, so that neighbours read from different banks. The form is NT.
  */
 export const STAGED = /* wgsl */ `
 var<workgroup> inputs: array<vec4f, ${8 * 33}>;
 var<workgroup> weights: array<vec4f, ${16 * 33}>;
-var<workgroup> sums: array<f32, ${TEAM}>;
+var<workgroup> sums: array<f32, ${STAGED_TEAM}>;
 
 fn blockOfSums(row: u32, column: u32) -> mat4x4f {
   let at = 64u * row + 4u * column;

@@ -1,0 +1,3 @@
+import { benchmark } from '../speed/command';
+
+await benchmark();
