@@ -6,7 +6,7 @@ import { Engine } from '../src/engine/engine';
 import { freshAdapter, onEveryProjection } from '../src/engine/lora';
 import { planMemory } from '../src/engine/memoryPlan';
 import { createWebGpuBackend } from '../src/engine/webgpu/backend';
-import { storedTypes } from '../src/engine/weights';
+import { storedBytes } from '../src/engine/weights';
 import { policyLoss } from '../src/learning/objective';
 import { findDawnGpu } from '../src/node/dawn';
 import { batchingInWords } from '../src/run/planWords';
@@ -43,7 +43,7 @@ const adapter = onEveryProjection(config, 16, 32);
 const plan = planMemory(
   {
     config,
-    types: storedTypes(config, source),
+    weightBytes: storedBytes(config, source),
     adapter,
     learners: 1,
     spares: 0,

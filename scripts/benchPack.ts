@@ -8,7 +8,8 @@ const [FOLDER, ARCHIVE] = ['.cache/tessera-bench', '.cache/tessera-bench.tar.xz'
 const MOST_BYTES = 50e6;
 const COPIED = [
   ...['package.json', 'index.js', `dist/linux-${process.arch}`].map((name) => `node_modules/webgpu/${name}`),
-  ...['qwen3', 'qwen2', 'llama'].map((name) => `tests/fixtures/${name}`),
+  'public/models/pocket',
+  ...['qwen3_5', 'qwen3', 'qwen2', 'llama', 'quantised'].map((name) => `tests/fixtures/${name}`),
   ...['large_jobs.py', 'train_step.py'].map((name) => `bench/speed/${name}`),
 ];
 

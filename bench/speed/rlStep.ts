@@ -10,7 +10,7 @@ import { freshAdapter, onEveryProjection } from '../../src/engine/lora';
 import { sliceRows } from '../../src/engine/matrix';
 import { planMemory } from '../../src/engine/memoryPlan';
 import { seededWeights } from '../../src/engine/seededWeights';
-import { storedTypes } from '../../src/engine/weights';
+import { storedBytes } from '../../src/engine/weights';
 import { policyLoss } from '../../src/learning/objective';
 import { Random } from '../../src/trace/random';
 import { range, sum } from '../../src/trace/statistics';
@@ -46,7 +46,7 @@ async function grpoStep(
   const engine = await Engine.load(backend, config, source);
   const adapter = onEveryProjection(config, 16, 32);
   const workload = {
-    ...{ config, adapter, types: storedTypes(config, source), learners: 1, spares: 0 },
+    ...{ config, adapter, weightBytes: storedBytes(config, source), learners: 1, spares: 0 },
     ...{ sequences: prompts.length * samples, longest: prompts[0].length + tokens },
     bindingBytes: backend.gpu && backend.maxStorageBytes,
   };

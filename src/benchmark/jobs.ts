@@ -8,7 +8,7 @@ import { sliceRows } from '../engine/matrix';
 import { planMemory } from '../engine/memoryPlan';
 import { wholeSequence, type Sequence } from '../engine/scorer';
 import { sourceOf, type TensorSource } from '../engine/tensors';
-import { storedTypes, type Weights } from '../engine/weights';
+import { storedBytes, type Weights } from '../engine/weights';
 import { FIRST_RECIPE } from '../methods';
 import type { Model } from '../models/model';
 import { settingsFor } from '../run/recipes';
@@ -76,9 +76,9 @@ export function rolloutFlops(half: Rollouts['half'], length: number): number {
 async function rollouts(backend: Backend, { half, count, length }: Rollouts): Promise<Step> {
   const [config, source] = [SMALL_DECODER, sourceOf(firstWeights())];
   const engine = await Engine.load(backend, config, source);
-  const types = storedTypes(config, source);
+  const weightBytes = storedBytes(config, source);
   await engine.follow(
-    planMemory({ config, types, learners: 1, spares: 0, sequences: count, longest: length }, Infinity),
+    planMemory({ config, weightBytes, learners: 1, spares: 0, sequences: count, longest: length }, Infinity),
   );
   const weights = engine.fullCopy();
   const learn = learner(engine, weights);

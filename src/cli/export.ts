@@ -11,8 +11,9 @@ import {
   type PartName,
 } from '../export/parts';
 import type { Model } from '../models/model';
+import { withBits } from '../models/names';
 import { heldFile, kindOf, onFile, realPathOf } from '../node/files';
-import { locateModel } from '../node/locate';
+import { locateModel, movedTo } from '../node/locate';
 import { lock } from '../node/lock';
 import { openRunFile } from '../run/runFile';
 import { Refusal } from '../trace/refusal';
@@ -64,8 +65,9 @@ export async function exportRun(
   const saved = await openRunFile(await heldFile(path));
   const lacking = (name: PartName): string | undefined => whyLacking(name, holdingsOf(saved));
   const parts = asked ?? partNames().filter((name) => !lacking(name));
-  const base = model ?? saved.model.name;
-  if (!asked || asked.some((name) => 'needsModel' in exportParts()[name])) await checkSparesBase(to, base);
+  const base = movedTo(model, saved.model.name);
+  if (!asked || asked.some((name) => 'needsModel' in exportParts()[name]))
+    await checkSparesBase(to, withBits(base, undefined));
   const files = await exportedFiles(saved, parts, () => openBase(base));
 
   await onFile(to, () => mkdir(to, { recursive: true }));

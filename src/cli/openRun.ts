@@ -5,9 +5,10 @@ import { shapeOf } from '../engine/lora';
 import { METHOD_COMMANDS } from '../methods/commands';
 import { loadAdapter } from '../models/adapter';
 import type { Model, Vet } from '../models/model';
+import { withBits, type Bits } from '../models/names';
 import { loadEngine, openEngine, type DeviceOptions } from '../node/device';
 import { diskFolder, readInput } from '../node/files';
-import { locateModel, POCKET } from '../node/locate';
+import { locateModel, movedTo, POCKET } from '../node/locate';
 import { withProgress } from '../node/progress';
 import { nodeSandbox } from '../node/sandbox';
 import { worldFor } from '../run/checks';
@@ -39,6 +40,7 @@ export interface RunOptions extends DeviceOptions, ServerOptions, ProblemOptions
   seed?: string;
   steps?: string;
   model?: string;
+  quantize?: string;
   adapter?: string;
 
   demonstrations?: string;
@@ -97,8 +99,11 @@ export async function openRun(
     ...(given['eval.tasks'] && { 'eval.finalTasks': 0 }),
     ...given,
   };
-  const wanted = options.model ?? target.model ?? POCKET;
-  const vet: Vet = (config) => checkRoomFor(config, given['train.memoryGB'] ?? MACHINE_GB);
+  const named = saved
+    ? movedTo(options.model ?? target.model, saved.model.name)
+    : (options.model ?? target.model ?? POCKET);
+  const wanted = options.quantize ? withBits(named, Number(options.quantize) as Bits) : named;
+  const vet: Vet = (config, bytes) => checkRoomFor(config, bytes, given['train.memoryGB'] ?? MACHINE_GB);
   const { model, name: modelName } = await locateModel(
     wanted === POCKET ? lineupFor(recipe, overrides).pocket : wanted,
     vet,
@@ -131,8 +136,8 @@ export async function openRun(
   for (const { check } of asked) check?.(spec);
   let teacher: Model | undefined;
   if (willTrain && hasOutsideTeacher(spec)) {
-    const named = asked.find((each) => each.teacher !== undefined)?.teacher;
-    const found = await locateModel(named ?? spec.teacher?.name ?? methodOf(spec).teaching!.ready, vet);
+    const chosen = asked.find((each) => each.teacher !== undefined)?.teacher;
+    const found = await locateModel(chosen ?? spec.teacher?.name ?? methodOf(spec).teaching!.ready, vet);
     [spec, teacher] = [await taughtBy(spec, model, found.model, found.name), found.model];
   }
   if (given['train.memoryGB'] === undefined) spec = await withRoom(model, spec, teacher);

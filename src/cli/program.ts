@@ -4,6 +4,7 @@ import { ESTIMATOR_NAMES } from '../credit/estimators';
 import { partNames } from '../export/parts';
 import { FIRST_RECIPE } from '../methods';
 import { METHOD_COMMANDS } from '../methods/commands';
+import { BITS } from '../models/names';
 import { PLUGIN_TIMEOUT_HELP } from '../node/plugin';
 import { BACKEND_CHOICES } from '../run/backends';
 import { DRY_TASKS } from '../run/own/dryRun';
@@ -44,10 +45,19 @@ function computing(command: Command): Command {
     .option('--json', JSON_HELP);
 }
 
+const quantizing = (): Option =>
+  new Option('--quantize <bits>', "keep the model's frozen weights in this many bits").choices(
+    BITS.map(String),
+  );
+
 function running(command: Command): Command {
   computing(command)
     .option('--seed <n>', "draws the world's secret, the tasks and every sample")
-    .option('--model <dir|hub-id>', "a Hugging Face folder or Hub name (default: the recipe's Pocket)")
+    .option(
+      '--model <dir|file|hub-id>',
+      "a Hugging Face folder, a GGUF file or a Hub name (default: the recipe's Pocket)",
+    )
+    .addOption(quantizing())
     .option('--adapter <dir>', "start from a LoRA adapter in PEFT's layout")
     .option('--demonstrations <file>', 'JSON Lines for the warm-up to imitate')
     .option('--set <key=value>', 'change a setting; may be repeated', repeated)
@@ -178,7 +188,8 @@ export function createProgram(): Command {
   computing(program.command('score'))
     .description('print the log-probability of each token')
     .argument('<file>', 'lines of {"ids":[…]} or {"text":"…"}; - for standard input')
-    .requiredOption('--model <dir|hub-id>', 'a Hugging Face folder, a Hub name, or pocket')
+    .requiredOption('--model <dir|file|hub-id>', 'a Hugging Face folder, a GGUF file, a Hub name, or pocket')
+    .addOption(quantizing())
     .option('--adapter <dir>', "a LoRA adapter in PEFT's layout")
     .action(score);
 

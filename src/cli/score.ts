@@ -4,6 +4,7 @@ import { wholeSequence } from '../engine/scorer';
 import { numberedLines, parseJson } from '../io/folder';
 import { loadAdapter } from '../models/adapter';
 import type { Model } from '../models/model';
+import { withBits, type Bits } from '../models/names';
 import { openEngine, type DeviceOptions } from '../node/device';
 import { diskFolder, readInput } from '../node/files';
 import { locateModel } from '../node/locate';
@@ -13,6 +14,7 @@ import { sum } from '../trace/statistics';
 
 export interface ScoreOptions extends DeviceOptions {
   model: string;
+  quantize?: string;
   adapter?: string;
 }
 
@@ -51,7 +53,9 @@ export async function score(path: string, options: ScoreOptions): Promise<void> 
     return { place, parsed: parseJson(place, line, lineSchema) };
   });
   if (lines.length === 0) throw new Refusal(`${path}: it has no lines to score.`);
-  const { model } = await locateModel(options.model);
+  const { model } = await locateModel(
+    options.quantize ? withBits(options.model, Number(options.quantize) as Bits) : options.model,
+  );
   const adapter =
     options.adapter === undefined ? undefined : await loadAdapter(diskFolder(options.adapter), model.config);
   const all: number[][] = [];

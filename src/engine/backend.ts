@@ -1,5 +1,6 @@
 import type { Accelerator } from './accelerator';
 import { BYTES, matrixOver, type DataType, type Matrix, type Storage } from './matrix';
+import type { RecurrentKernels } from './recurrence/kernels';
 
 export type BackendName = 'webgpu' | 'wasm';
 
@@ -37,7 +38,7 @@ export const SQUARE_PARTS = 2048;
 export interface Matmul {
   out: Matrix;
   a: Matrix;
-  /** May be f16 or bf16. */
+  /** May be f16 or bf16, or in NT and NN quantised. */
   b: Matrix;
   /** T marks the transposed operand: NT is a·bᵀ (forward), NN is a·b (to inputs), TN is aᵀ·b (to weights). */
   form: 'NT' | 'NN' | 'TN';
@@ -64,7 +65,7 @@ export interface Projection {
   bias?: Matrix;
   /** Added to the result. It is not `out` itself. */
   residual?: Matrix;
-  /** `low` is x·Aᵀ. There are at most three updates, one for each of the stacked modules. */
+  /** `low` is x·Aᵀ. There are at most four updates, one for each of the stacked modules. */
   lora?: { low: Matrix; updates: Update[] };
   /** When `out` is [gate | up], this gets silu(gate)·up. */
   gated?: Matrix;
@@ -77,6 +78,12 @@ export interface Norm {
   /** The width before padding. */
   size: number;
   epsilon: number;
+}
+
+export interface Gating {
+  x: Matrix;
+  gate: Matrix;
+  by: 'sigmoid' | 'silu';
 }
 
 export interface HeadShape {
@@ -152,7 +159,7 @@ export interface AdamStep {
  * Every operation of the decoder. Each sums in a fixed order, so a result never depends on scheduling, and a token's
  * result never depends on what else is in its pass.
  */
-export interface Kernels {
+export interface Kernels extends RecurrentKernels {
   matmul(operands: Matmul): void;
   project(projection: Projection): void;
   /** out = keep·out + scale·x. With `keep` 0, `out` is not read. `x` may be f16 or bf16. */
@@ -175,6 +182,10 @@ export interface Kernels {
   prepareHeadsBackward(dQkv: Matrix, dQueries: Matrix, dCache: Matrix, heads: Heads): void;
   attention(attention: Attention): void;
   attentionBackward(dQueries: Matrix, dCache: Matrix, dAttended: Matrix, attention: Attention): void;
+  /** out = x·σ(gate), or with `silu` x·gate·σ(gate). */
+  gate(out: Matrix, gating: Gating): void;
+  /** Writes `dGate`, and overwrites `dOut` with the gradient of x. */
+  gateBackward(dGate: Matrix, dOut: Matrix, gating: Gating): void;
   /** Overwrites `gateUp`, which is [tokens, gate | up], with its gradient. */
   swigluBackward(gateUp: Matrix, dOut: Matrix): void;
 

@@ -1,7 +1,9 @@
 import { Refusal } from '../trace/refusal';
+import { activationValues } from './activations';
 import type { Backend } from './backend';
-import type { DecoderConfig, DeviceShape } from './config';
+import type { DecoderConfig } from './config';
 import type { CacheType } from './matrix';
+import { bytesOfEach } from './mixers';
 
 /** How many tokens the engine handles at once. */
 export interface Budget {
@@ -11,12 +13,18 @@ export interface Budget {
   cacheSlots: number;
   /** With `b16` it holds twice as many. Training always keeps its keys and values in f32. */
   cacheType?: CacheType;
+  /** How many states of the recurrent layers can be saved, if there are such layers. */
+  states?: number;
   /** Whether a backward pass works each layer's activations out again. The gradient is the same, bit for bit. */
   recompute?: boolean;
 }
 
 /** How far two ways of working out a log-probability may differ, or a gradient relative to its norm. */
 export const TOLERANCE = 1e-3;
+
+/** Beside the state of each reply under way: one to get from pass to pass, and one for a shared prompt. */
+export const SPARE_STATES = 2;
+const MOST_STATES = 130;
 
 const ACTIVATION_BYTES = 2 ** 30;
 const CACHE_BYTES = 2 ** 29;
@@ -26,14 +34,15 @@ function tokensWithin(tokens: number, most: number): number {
 }
 
 /** For work that has no plan, such as scoring a file. */
-export function defaultBudget(backend: Backend, config: DecoderConfig, shape: DeviceShape): Budget {
-  const { width, mlpWidth, queryWidth, kvWidth } = shape;
-  const keptBytes = 4 * config.layers * (4 * width + 3 * mlpWidth + 3 * queryWidth + 4 * kvWidth);
-  const slotBytes = 4 * 2 * kvWidth;
-  const slots = Math.min(CACHE_BYTES / config.layers, backend.maxStorageBytes) / slotBytes;
+export function defaultBudget(backend: Backend, config: DecoderConfig): Budget {
+  const within = (thing: 'slot' | 'state'): number => {
+    const { all, most } = bytesOfEach(config, thing);
+    return Math.floor(Math.min(CACHE_BYTES / all, backend.maxStorageBytes / most));
+  };
   return {
-    passTokens: tokensWithin(ACTIVATION_BYTES / keptBytes, 1024),
-    cacheSlots: tokensWithin(slots, 16_384),
+    passTokens: tokensWithin(ACTIVATION_BYTES / (4 * activationValues(config, false)), 1024),
+    cacheSlots: tokensWithin(within('slot'), 16_384),
+    ...(config.deltaNet && { states: Math.max(SPARE_STATES, Math.min(MOST_STATES, within('state'))) }),
   };
 }
 

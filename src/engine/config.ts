@@ -6,7 +6,19 @@ export type RopeScaling =
   | { type: 'linear'; factor: number }
   | { type: 'llama3'; factor: number; lowFrequency: number; highFrequency: number; originalContext: number };
 
-/** Qwen3, Qwen2 and Llama are one decoder. They differ only in these fields. */
+/** The layers of gated DeltaNet, which take attention's place in most of Qwen3.5. */
+export interface DeltaNetConfig {
+  /** Their indices. */
+  layers: number[];
+  keyHeads: number;
+  valueHeads: number;
+  keySize: number;
+  valueSize: number;
+  /** How many tokens its convolution sees. */
+  taps: number;
+}
+
+/** Qwen3.5, Qwen3, Qwen2 and Llama are one decoder. They differ only in these fields. */
 export interface DecoderConfig {
   vocabulary: number;
   width: number;
@@ -26,6 +38,11 @@ export interface DecoderConfig {
   outputBias: boolean;
   mlpBias: boolean;
   tiedHead: boolean;
+  /** How much of a head RoPE turns, where that is not all of it. */
+  rotarySize?: number;
+  /** Whether the query's projection also gives a gate for attention's result. */
+  gatesAttention?: boolean;
+  deltaNet?: DeltaNetConfig;
 }
 
 /** The longest context we run, whatever the model allows. It sizes the Wasm threads' scratch memory. */

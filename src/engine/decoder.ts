@@ -1,14 +1,19 @@
 /** Takes tokens through all the layers, and their gradients back. */
-import { range, sum } from '../trace/statistics';
-import { activationsOf, type Device, type Frame, type Kept } from './activations';
+import { sum } from '../trace/statistics';
+import type { DecodingKernels } from './accelerator';
+import { activationsOf } from './activations';
 import { TOKEN_WIDTH, type Backend } from './backend';
-import { defaultBudget, type Budget } from './budget';
+import { defaultBudget, SPARE_STATES, type Budget } from './budget';
 import { deviceShape, VOCABULARY_CHUNK, type DecoderConfig, type DeviceShape } from './config';
 import { decodeLayer } from './decodingLayer';
-import { finishLayer, layerBackward, storeKeys } from './layer';
+import { finishLayer, layerBackward, startLayer } from './layer';
 import { sliceRows, type CacheType, type Matrix } from './matrix';
+import type { Device, Frame, Kept } from './mixers/kind';
 import { encodeRows, scatterPairs, type Row } from './packing';
-import { PrefixTree, type Batch } from './prefixTree';
+import { passesOf, type Inference } from './passes';
+import { PrefixTree } from './prefixTree';
+import { States } from './recurrence/states';
+import { trainingSegments, uploadWalk, type Segment } from './recurrence/walk';
 import { ropeTable } from './rope';
 import type { Weights } from './weights';
 import { reservedRows, Workspace } from './workspace';
@@ -21,11 +26,6 @@ export interface Pass extends Frame {
 
 /** The table of paths starts with room for this many slots for each token of a pass. */
 const PATH_ROOM = 64;
-/** The decoding kernels need scratch for each token, and a GPU is full by this many. */
-export const MOST_DECODED = 256;
-
-/** Tokens to run for their predictions. With `chosen`, their ids are rows of that softmax, which only the GPU has seen. */
-export type Inference = Pick<Batch, 'weights' | 'tree' | 'rows' | 'wanted'> & { chosen?: Matrix };
 
 export class Decoder implements Device {
   readonly shape: DeviceShape;
@@ -44,15 +44,27 @@ export class Decoder implements Device {
   ) {
     this.shape = deviceShape(config);
     this.workspace = new Workspace(backend);
-    this.budget = defaultBudget(backend, config, this.shape);
+    this.budget = defaultBudget(backend, config);
+  }
+
+  /** Undefined where the usual kernels decode. The fused ones know only plain attention. */
+  get decoding(): DecodingKernels | undefined {
+    return this.config.deltaNet || this.config.gatesAttention ? undefined : this.backend.gpu?.decoding;
   }
 
   /** The KV cache for sequences of these lengths. It has room for the longest, whatever the budget. */
   treeFor(lengths: number[]): PrefixTree {
     const cacheSlots = this.budget.cacheSlots * (this.budget.cacheType === 'b16' ? 2 : 1);
     const longest = lengths.reduce((a, b) => Math.max(a, b), 0);
-    if (!this.isRemembering) return new PrefixTree(Math.max(longest, Math.min(cacheSlots, sum(lengths))));
-    if (!this.tree || this.tree.slots < longest) this.tree = new PrefixTree(Math.max(longest, cacheSlots));
+    const states = (most: number): States | undefined =>
+      this.config.deltaNet && new States(Math.min(most, this.budget.states ?? SPARE_STATES));
+    if (!this.isRemembering)
+      return new PrefixTree(
+        Math.max(longest, Math.min(cacheSlots, sum(lengths))),
+        states(lengths.length + SPARE_STATES),
+      );
+    if (!this.tree || this.tree.slots < longest)
+      this.tree = new PrefixTree(Math.max(longest, cacheSlots), states(Infinity));
     return this.tree;
   }
 
@@ -61,41 +73,52 @@ export class Decoder implements Device {
   }
 
   /** Runs a batch of any size, a pass at a time, and returns the stream at its wanted rows. */
-  infer({ weights, tree, rows, wanted, chosen }: Inference): Matrix {
+  infer(inference: Inference): Matrix {
+    const { weights, tree, wanted, chosen } = inference;
     const { backend, workspace, budget } = this;
     const selected = workspace.matrix('selected', wanted.length, this.shape.width);
-    const isWanted = new Set(wanted);
-    for (const inPass of passesOf(rows, budget.passTokens)) {
-      // Within a pass the order is free. The wanted rows go first, so that the last layer can leave out the others.
-      const leading = new Map(inPass.filter((row) => isWanted.has(row)).map((row, index) => [row, index]));
-      const ordered = [...leading.keys(), ...inPass.filter((row) => !isWanted.has(row))];
-      const frame = this.frameOf(ordered, tree.slots, budget.cacheType ?? 'f32', 'none');
+    for (const { rows, outputs, segments } of passesOf(inference, budget.passTokens)) {
+      const frame = this.frameOf(
+        rows,
+        tree.slots,
+        budget.cacheType ?? 'f32',
+        'none',
+        segments,
+        tree.states?.count,
+      );
+      const places = new Map(rows.slice(0, outputs).map((row, index) => [row, index]));
       // A row of another pass gets an index past the end, which is skipped.
-      const index = Uint32Array.from(wanted.map((row) => leading.get(row) ?? leading.size));
-      const picks = workspace.upload('wanted', index, 1);
-      const [{ isDecoded }] = ordered;
-      const output = workspace.matrix('output', isDecoded ? ordered.length : leading.size, this.shape.width);
+      const picks = workspace.upload(
+        'wanted',
+        Uint32Array.from(wanted.map((row) => places.get(row) ?? outputs)),
+        1,
+      );
+      const [{ isDecoded }] = rows;
+      const output = workspace.matrix('output', outputs, this.shape.width);
+      // Mixers write their constants as they are first placed, which a recording could not repeat.
+      if (tree.states) weights.layers.forEach((layer, index) => activationsOf(this, frame, layer, index));
       if (chosen) backend.gpu!.feedIds(frame.tokens, chosen);
-      else this.embed(weights, frame, chunksOf(ordered.map(({ id }) => id)));
+      else this.embed(weights, frame, chunksOf(rows.map(({ id }) => id)));
 
       const launch = (): void => {
         if (chosen) this.embed(weights, frame, weights.embedding.keys());
         if (isDecoded) this.decodeLayers(weights, frame, output);
         else this.throughLayers(weights, frame, output);
-        if (leading.size > 0) backend.gatherRows(selected, sliceRows(output, 0, leading.size), picks, 0);
+        if (outputs > 0) backend.gatherRows(selected, output, picks, 0);
       };
       // One step of decoding is the next one over again: all that differs is in the matrices that were just written.
       const shape = [
-        ordered.length,
-        leading.size,
+        rows.length,
         wanted.length,
         isDecoded,
         !!chosen,
         tree.slots,
         frame.cacheType,
+        frame.states,
+        frame.walk?.strands,
       ];
       const costs = [frame.pathCount, Math.ceil(Math.log2(frame.positions))];
-      if (output.rows === ordered.length) this.repeating(weights, `layers ${shape} ${costs}`, launch);
+      if (outputs === rows.length) this.repeating(weights, `layers ${shape} ${costs}`, launch);
       else launch();
     }
     return selected;
@@ -110,7 +133,9 @@ export class Decoder implements Device {
   /** A training pass. It takes over the KV cache's memory. */
   forward(weights: Weights, rows: Row[]): Pass {
     this.forget();
-    const frame = this.frameOf(rows, rows.length, 'f32', this.keptInTraining);
+    const segments = this.config.deltaNet && trainingSegments(rows);
+    const states = segments?.reduce((most, { to }) => Math.max(most, to), 1);
+    const frame = this.frameOf(rows, rows.length, 'f32', this.keptInTraining, segments, states);
     const [ids, output] = [
       rows.map(({ id }) => id),
       this.workspace.matrix('output', rows.length, this.shape.width),
@@ -126,7 +151,7 @@ export class Decoder implements Device {
       const layer = weights.layers[index];
       const saved = activationsOf(this, pass, layer, index);
       if (pass.kept === 'inputs') {
-        storeKeys(this, layer, saved);
+        startLayer(this, layer, saved);
         finishLayer(this, layer, saved);
       }
       layerBackward(this, layer, saved, dStream);
@@ -151,10 +176,12 @@ export class Decoder implements Device {
       positions: rows,
       rope: this.ropeFor(rows),
       slots: budget.cacheSlots,
+      cacheType: 'f32' as const,
+      states: budget.states ?? 0,
     };
-    weights.layers.forEach((layer, index) =>
-      activationsOf(this, { ...frame, cacheType: 'f32', kept: this.keptInTraining }, layer, index),
-    );
+    // Each layer has states of its own only outside training.
+    for (const kept of ['none', this.keptInTraining] as const)
+      weights.layers.forEach((layer, index) => activationsOf(this, { ...frame, kept }, layer, index));
   }
 
   release(): void {
@@ -166,7 +193,14 @@ export class Decoder implements Device {
     return this.budget.recompute ? 'inputs' : 'all';
   }
 
-  private frameOf(rows: Row[], slots: number, cacheType: CacheType, kept: Kept): Frame {
+  private frameOf(
+    rows: Row[],
+    slots: number,
+    cacheType: CacheType,
+    kept: Kept,
+    segments?: Segment[],
+    states = 0,
+  ): Frame {
     const { workspace } = this;
     const encoded = encodeRows(rows);
     const tokens = workspace.upload('tokens', encoded.tokens, TOKEN_WIDTH);
@@ -174,26 +208,33 @@ export class Decoder implements Device {
     const positions = rows.reduce((most, { position }) => Math.max(most, position + 1), 0);
     const rope = this.ropeFor(positions);
     this.computed += rows.length;
-    return { tokens, paths, pathCount: encoded.pathCount, positions, rope, slots, cacheType, kept };
+    const walk = segments && uploadWalk(workspace, segments);
+    return {
+      tokens,
+      paths,
+      pathCount: encoded.pathCount,
+      positions,
+      rope,
+      slots,
+      cacheType,
+      kept,
+      walk,
+      states,
+    };
   }
 
   private embed({ embedding, layers }: Weights, frame: Frame, chunks: Iterable<number>): void {
-    const { attentionInput } = activationsOf(this, frame, layers[0], 0);
+    const { mixerInput } = activationsOf(this, frame, layers[0], 0);
     for (const chunk of chunks)
-      this.backend.gatherRows(
-        attentionInput,
-        embedding[chunk].matrix,
-        frame.tokens,
-        chunk * VOCABULARY_CHUNK,
-      );
+      this.backend.gatherRows(mixerInput, embedding[chunk].matrix, frame.tokens, chunk * VOCABULARY_CHUNK);
   }
 
   /** Every token leaves its keys and values in the cache. `output` gets as many of the first as it has rows. */
   private throughLayers({ layers }: Weights, frame: Frame, output: Matrix): void {
     const saved = layers.map((layer, index) => activationsOf(this, frame, layer, index));
     layers.forEach((layer, index) => {
-      storeKeys(this, layer, saved[index]);
-      const next = saved[index + 1]?.attentionInput ?? output;
+      startLayer(this, layer, saved[index]);
+      const next = saved[index + 1]?.mixerInput ?? output;
       if (next.rows === 0) return;
       const own =
         next.rows === frame.tokens.rows
@@ -205,9 +246,9 @@ export class Decoder implements Device {
 
   private decodeLayers({ layers }: Weights, frame: Frame, output: Matrix): void {
     const saved = layers.map((layer, index) => activationsOf(this, frame, layer, index));
-    const kernels = this.backend.gpu!.decoding!;
+    const kernels = this.decoding!;
     layers.forEach((layer, index) =>
-      decodeLayer(this, kernels, layer, saved[index], saved[index + 1]?.attentionInput ?? output),
+      decodeLayer(this, kernels, layer, saved[index], saved[index + 1]?.mixerInput ?? output),
     );
   }
 
@@ -222,16 +263,6 @@ export class Decoder implements Device {
     }
     return this.rope;
   }
-}
-
-/** A decoded token never comes before another kind on its path, so those go last. */
-function passesOf(rows: Row[], most: number): Row[][] {
-  const cut = (some: Row[], size: number): Row[][] =>
-    range(Math.ceil(some.length / size)).map((pass) => some.slice(pass * size, (pass + 1) * size));
-  const [read, decoded] = [false, true].map((kind) =>
-    rows.filter(({ isDecoded = false }) => isDecoded === kind),
-  );
-  return [...cut(read, most), ...cut(decoded, Math.min(most, MOST_DECODED))];
 }
 
 function chunksOf(ids: number[]): Set<number> {

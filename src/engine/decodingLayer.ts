@@ -1,25 +1,35 @@
 /** The layer of `layer.ts` again, fused for a GPU that is sampling. There the time goes on dispatches, not on sums. */
 import { GATE_SPAN, type DecodingKernels, type Lowering } from './accelerator';
-import type { Activations, Device } from './activations';
+import type { Activations } from './activations';
 import type { Projection } from './backend';
 import { normOf } from './layer';
+import { partsOf } from './linear';
 import type { Matrix } from './matrix';
+import type { Device } from './mixers/kind';
 import type { Layer, Linear, Parameter } from './weights';
 
 export function decodeLayer(
   device: Device,
   kernels: DecodingKernels,
   layer: Layer,
-  { attentionInput, heads, attention, mlpInput, gateUp, gated }: Activations,
+  { mixerInput, mixer, mlpInput, gateUp, gated }: Activations,
   output: Matrix,
 ): void {
+  const { heads, attention } = mixer.operands!;
   const lowering = ({ adapter }: Linear, name: string, parts: number): Lowering | undefined =>
     adapter && { a: adapter.a, low: device.workspace.matrix(name, output.rows, parts * adapter.a.rows) };
 
   function open(linear: Linear, x: Matrix, normWeight: Parameter, out: Matrix): Projection['lora'] {
-    const { weight, bias, adapter } = linear;
+    const { bias, adapter } = linear;
     const [norm, down] = [normOf(device, x, normWeight), lowering(linear, 'lora', 1)];
-    kernels.open({ out, norm, weight: weight.matrix, bias: bias?.matrix, lowering: down });
+    for (const { weight, first, columnsOf } of partsOf(linear))
+      kernels.open({
+        out: columnsOf(out),
+        norm,
+        weight,
+        bias: bias && columnsOf(bias.matrix),
+        lowering: first ? undefined : down,
+      });
     return adapter && { low: down!.low, updates: adapter.updates };
   }
 
@@ -29,11 +39,11 @@ export function decodeLayer(
     kernels.close({ out, x, weight: weight.matrix, bias: bias?.matrix, residual, raising });
   }
 
-  const ofQkv = open(layer.qkv, attentionInput, layer.attentionNorm, heads.qkv);
+  const ofQkv = open(layer.input, mixerInput, layer.mixerNorm, heads.qkv);
   kernels.prepareHeads(attention.queries, attention.cache, heads, ofQkv);
   const ofHeads = lowering(layer.output, 'lowOfHeads', heads.queryHeads);
   kernels.attend(attention, ofHeads);
-  close(layer.output, attention.attended, ofHeads, attentionInput, mlpInput);
+  close(layer.output, attention.attended, ofHeads, mixerInput, mlpInput);
 
   const ofGateUp = open(layer.gateUp, mlpInput, layer.mlpNorm, gateUp);
   const ofSpans = lowering(layer.down, 'lowOfSpans', Math.ceil(gated.cols / GATE_SPAN));

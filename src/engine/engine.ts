@@ -72,7 +72,7 @@ export class Engine {
     return this.inTurn(async () => {
       if (JSON.stringify(plan) === JSON.stringify(this.plan)) return;
       this.plan = undefined;
-      const wantsHalves = plan.isCramped && !!this.backend.gpu?.decoding;
+      const wantsHalves = plan.isCramped && !!this.decoder.decoding;
       if (wantsHalves)
         this.mayHalveCache ??= await toleratesHalfCache(new Decoder(this.backend, this.config), this.base);
       this.decoder.release();

@@ -200,7 +200,7 @@ export class Head {
     const { support } = this.distribution;
     const { inverseTemperature } = this;
     const { finalNorm } = this.weights;
-    const decoding = this.purpose === 'sampling' ? backend.gpu?.decoding : undefined;
+    const decoding = this.purpose === 'sampling' ? this.decoder.decoding : undefined;
     if (!isBackward && !decoding) normForward(this.decoder, finalNorm, this.selected, this.normed);
     const tileRows = tileRowsFor(this.decoder.config.vocabulary);
     const leastRows = Math.min(tileRows, workspace.leastRows);

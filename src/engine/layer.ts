@@ -1,8 +1,9 @@
 /** One layer of the decoder, written once for both backends, with the backward pass beside the forward. */
-import { cacheMatrix, type Activations, type Device } from './activations';
+import type { Activations } from './activations';
 import type { Norm } from './backend';
 import { linearBackward, linearForward } from './linear';
-import { sliceRows, type Matrix } from './matrix';
+import type { Matrix } from './matrix';
+import type { Device } from './mixers/kind';
 import type { Layer, Parameter } from './weights';
 
 export function normOf({ config }: Device, x: Matrix, weight: Parameter): Norm {
@@ -20,18 +21,17 @@ export function normBackward(device: Device, weight: Parameter, x: Matrix, dOut:
 }
 
 /** The first part of a layer, which is all that later tokens need of this one. */
-export function storeKeys(device: Device, layer: Layer, saved: Activations): void {
-  const { attentionInput, attentionNormed, heads, attention } = saved;
-  normForward(device, layer.attentionNorm, attentionInput, attentionNormed);
-  linearForward(device, layer.qkv, attentionNormed, heads.qkv);
-  device.backend.prepareHeads(attention.queries, attention.cache, heads);
+export function startLayer(device: Device, layer: Layer, saved: Activations): void {
+  normForward(device, layer.mixerNorm, saved.mixerInput, saved.mixerNormed);
+  linearForward(device, layer.input, saved.mixerNormed, saved.projected);
+  saved.mixer.remember();
 }
 
 /** The rest of it. With no `output` it only fills in the activations, which is all that a backward pass needs. */
 export function finishLayer(device: Device, layer: Layer, saved: Activations, output?: Matrix): void {
-  const { attentionInput, attention, mlpInput, mlpNormed, gateUp, gated } = saved;
-  device.backend.attention(attention);
-  linearForward(device, layer.output, attention.attended, mlpInput, { residual: attentionInput });
+  const { mixerInput, mixer, mlpInput, mlpNormed, gateUp, gated } = saved;
+  mixer.mix();
+  linearForward(device, layer.output, mixer.mixed, mlpInput, { residual: mixerInput });
 
   normForward(device, layer.mlpNorm, mlpInput, mlpNormed);
   linearForward(device, layer.gateUp, mlpNormed, gateUp, { gated });
@@ -40,28 +40,19 @@ export function finishLayer(device: Device, layer: Layer, saved: Activations, ou
 
 /** The two parts above, read from the bottom up. A residual connection passes `dStream` on, so blocks add to it. */
 export function layerBackward(device: Device, layer: Layer, saved: Activations, dStream: Matrix): void {
-  const { backend, workspace } = device;
-  const { heads, attention } = saved;
-  const like = (name: string, { cols }: Matrix): Matrix => workspace.matrix(name, dStream.rows, cols);
+  const like = (name: string, { cols }: Matrix): Matrix => device.workspace.matrix(name, dStream.rows, cols);
   const dNormed = like('dNormed', dStream);
   const dGated = like('dGated', saved.gated);
-  const dAttended = like('dAttended', attention.attended);
-  const dQueries = like('dQueries', attention.queries);
-  const dCache = cacheMatrix(device, 'dCache', dStream.rows);
-  const dQkv = like('dQkv', heads.qkv);
+  const dMixed = like(`${saved.kind} dMixed`, saved.mixer.mixed);
+  const dProjected = like(`${saved.kind} dProjected`, saved.projected);
 
   linearBackward(device, layer.down, saved.gated, dStream, dGated);
-  backend.swigluBackward(saved.gateUp, dGated);
+  device.backend.swigluBackward(saved.gateUp, dGated);
   linearBackward(device, layer.gateUp, saved.mlpNormed, saved.gateUp, dNormed);
   normBackward(device, layer.mlpNorm, saved.mlpInput, dNormed, dStream);
 
-  linearBackward(device, layer.output, attention.attended, dStream, dAttended);
-  backend.attentionBackward(dQueries, dCache, dAttended, attention);
-  backend.prepareHeadsBackward(dQkv, dQueries, dCache, heads);
-  if (layer.headNorm?.gradient) {
-    backend.sumRows(sliceRows(layer.headNorm.gradient, 0, 1), dQueries);
-    backend.sumRows(sliceRows(layer.headNorm.gradient, 1, 1), sliceRows(dCache, 0, dCache.rows / 2));
-  }
-  linearBackward(device, layer.qkv, saved.attentionNormed, dQkv, dNormed);
-  normBackward(device, layer.attentionNorm, saved.attentionInput, dNormed, dStream);
+  linearBackward(device, layer.output, saved.mixer.mixed, dStream, dMixed);
+  saved.mixer.backward(dMixed, dProjected);
+  linearBackward(device, layer.input, saved.mixerNormed, dProjected, dNormed);
+  normBackward(device, layer.mixerNorm, saved.mixerInput, dNormed, dStream);
 }

@@ -1,18 +1,11 @@
 import { Random, type RandomKey } from '../trace/random';
 import { Refusal } from '../trace/refusal';
 import { sum } from '../trace/statistics';
+import { plainAxis } from './axes';
 import type { Backend } from './backend';
 import type { DecoderConfig } from './config';
-import {
-  decoderPlan,
-  LINEARS,
-  matrixPiece,
-  paddedSizeOf,
-  plainAxis,
-  stacked,
-  type Piece,
-  type Plan,
-} from './layout';
+import { decoderPlan, LINEARS } from './layout';
+import { matrixPiece, stacked, type Piece, type Plan } from './plans';
 import { sourceOf, type Tensors } from './tensors';
 import { upload } from './transfer';
 import { createTrainables, type Linear, type Weights } from './weights';
@@ -99,7 +92,7 @@ function adaptedModules(
       a: stacked(matrixPiece(`${module}.lora_A.weight`, rank, piece.cols)),
       b: stacked(matrixPiece(`${module}.lora_B.weight`, piece.rows, rank)),
       scale,
-      firstColumn: sum(pieces.slice(0, index).map(({ rows }) => paddedSizeOf(rows))),
+      firstColumn: sum(pieces.slice(0, index).map(({ rows }) => rows.padded)),
     };
   });
 }

@@ -1,9 +1,21 @@
+import { FORMATS, type BlockType } from './formats';
+
 export type FloatType = 'f32' | 'f16' | 'bf16';
 /** A GPU's KV cache may be `b16`: four values of 15 bits with an exponent in common. It is five times as exact as f16. */
 export type CacheType = 'f32' | 'b16';
-export type DataType = FloatType | CacheType | 'u32';
+export type DataType = FloatType | BlockType | CacheType | 'u32';
 
-export const BYTES: Record<DataType, number> = { f32: 4, f16: 2, bf16: 2, b16: 2, u32: 4 };
+const BLOCK_BYTES = Object.entries(FORMATS).map(([type, { bytes, values }]) => [type, bytes / values]);
+
+/** For each value. A row of blocks has a whole number of them. */
+export const BYTES: Record<DataType, number> = {
+  f32: 4,
+  f16: 2,
+  bf16: 2,
+  b16: 2,
+  u32: 4,
+  ...Object.fromEntries(BLOCK_BYTES),
+};
 
 /** A block of a backend's memory. Only the backend that made it knows what is inside. */
 export interface Storage {

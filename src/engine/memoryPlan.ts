@@ -1,18 +1,20 @@
 /** Free memory cannot be asked of a GPU, so a run is fitted to a stated budget, by arithmetic, before it starts. */
 import { sum } from '../trace/statistics';
-import type { Budget } from './budget';
-import { deviceShape, VOCABULARY_CHUNK, type DecoderConfig } from './config';
+import { activationValues } from './activations';
+import { SPARE_STATES, type Budget } from './budget';
+import { VOCABULARY_CHUNK, type DecoderConfig } from './config';
 import { tileRowsFor } from './head';
-import { allPlans, decoderPlan, paddedSizeOf } from './layout';
+import { allPlans, decoderPlan } from './layout';
 import { moduleOf, projections, type AdapterShape } from './lora';
-import { ALIGNMENT, BYTES, roundUp, type FloatType } from './matrix';
+import { ALIGNMENT, roundUp } from './matrix';
+import { bytesOfEach } from './mixers';
 import { reservedRows } from './workspace';
 
 /** What a run will ask of the engine. */
 export interface Workload {
   config: DecoderConfig;
-  /** As `storedTypes` gives them. */
-  types: FloatType[];
+  /** As `storedBytes` gives them. */
+  weightBytes: number;
   /** Without one, a full copy trains. */
   adapter?: AdapterShape;
   /** Sets of weights with an optimiser, and sets without, such as the one that holds a past step. */
@@ -24,7 +26,7 @@ export interface Workload {
   /** The most that one matrix may have, on a GPU that offers more than WebGPU's default. */
   bindingBytes?: number;
   /** Another model that scores the same sequences, in a workspace of its own. */
-  teacher?: Pick<Workload, 'config' | 'types'>;
+  teacher?: Pick<Workload, 'config' | 'weightBytes'>;
 }
 
 export type MemoryParts = Record<'weights' | 'training' | 'cache' | 'activations', number>;
@@ -62,30 +64,32 @@ function trainedValues({ config, adapter }: Workload): number {
   return sum(
     projections(config).map((piece) => {
       const rank = roundUp(adapter[moduleOf(piece)]?.rank ?? 0, ALIGNMENT);
-      return rank * (paddedSizeOf(piece.rows) + paddedSizeOf(piece.cols));
+      return rank * (piece.rows.padded + piece.cols.padded);
     }),
   );
 }
 
-/** Values for each token of a training pass. They follow `activationsOf` and `layerBackward`. */
-function activationValues(config: DecoderConfig, recompute: boolean): number {
-  const { width, mlpWidth, queryWidth, kvWidth, queryHeads } = deviceShape(config);
-  const layer = 4 * width + 3 * mlpWidth + 3 * queryWidth + 2 * kvWidth + queryHeads;
-  const kept = recompute ? layer + (config.layers - 1) * width : config.layers * layer;
-  const gradients = width + mlpWidth + 3 * queryWidth + 4 * kvWidth;
-  // The stream, the rows picked from it, those rows normed, and the gradient of each.
-  return kept + gradients + 6 * width;
+function statesFor(
+  config: DecoderConfig,
+  replies: number,
+  bindingBytes = BINDING_BYTES,
+): Pick<Budget, 'states'> {
+  if (!config.deltaNet) return {};
+  const fitsBinding = Math.floor(bindingBytes / bytesOfEach(config, 'state').most);
+  return { states: Math.max(SPARE_STATES, Math.min(replies + SPARE_STATES, fitsBinding)) };
 }
 
 function planWith(workload: Workload, budget: Budget): MemoryPlan {
-  const { config, types, learners, spares, longest } = workload;
+  const { config, weightBytes, learners, spares, longest } = workload;
   const passRows = reservedRows(Math.max(budget.passTokens, longest));
   const logits =
     Math.min(passRows, tileRowsFor(config.vocabulary)) * Math.min(VOCABULARY_CHUNK, config.vocabulary);
   const parts = {
-    weights: sum(matrixSizes(config).map((size, index) => size * BYTES[types[index]])),
+    weights: weightBytes,
     training: 4 * trainedValues(workload) * (4 * learners + 2 * spares),
-    cache: 4 * budget.cacheSlots * config.layers * 2 * deviceShape(config).kvWidth,
+    cache:
+      budget.cacheSlots * bytesOfEach(config, 'slot').all +
+      (budget.states ?? 0) * bytesOfEach(config, 'state').all,
     activations: 4 * (passRows * activationValues(config, !!budget.recompute) + logits),
   };
   // It has no backward pass, so it keeps one layer's activations, and one sequence is all that it must hold.
@@ -93,7 +97,12 @@ function planWith(workload: Workload, budget: Budget): MemoryPlan {
     workload.teacher &&
     planWith(
       { ...workload.teacher, learners: 0, spares: 0, sequences: 1, longest },
-      { passTokens: budget.passTokens, cacheSlots: passRows, recompute: true },
+      {
+        passTokens: budget.passTokens,
+        cacheSlots: passRows,
+        recompute: true,
+        ...statesFor(workload.teacher.config, 1),
+      },
     );
   if (teacher)
     for (const part of Object.keys(parts) as (keyof MemoryParts)[]) parts[part] += teacher.parts[part];
@@ -115,12 +124,12 @@ function planWith(workload: Workload, budget: Budget): MemoryPlan {
  */
 export function planMemory(workload: Workload, bytes: number): MemoryPlan {
   const { config, sequences, longest, bindingBytes = BINDING_BYTES } = workload;
-  const slotBytes = 4 * 2 * deviceShape(config).kvWidth;
+  const slotBytes = bytesOfEach(config, 'slot');
   const limits = [
     sequences * longest,
     bindingBytes > BINDING_BYTES ? MOST_RAISED_SLOTS : MOST_SLOTS,
-    2 ** Math.floor(Math.log2(bindingBytes / slotBytes)),
-    bytes / (config.layers * slotBytes),
+    2 ** Math.floor(Math.log2(bindingBytes / slotBytes.most)),
+    slotBytes.all ? bytes / slotBytes.all : Infinity,
   ];
   let slots = reservedRows(Math.min(...limits));
   let smallest: MemoryPlan | undefined;
@@ -129,7 +138,9 @@ export function planMemory(workload: Workload, bytes: number): MemoryPlan {
     for (const pass of PASSES.filter(({ recompute }) => recompute || workload.learners > 0)) {
       // Training keeps its keys and values in the sampler's cache.
       const cacheSlots = Math.max(slots, reservedRows(Math.max(pass.passTokens, longest)));
-      const plan = planWith(workload, { ...pass, cacheSlots });
+      // Replies share their prompts, so more are under way than would fit apart.
+      const states = statesFor(config, Math.min(sequences, Math.ceil((2 * slots) / longest)), bindingBytes);
+      const plan = planWith(workload, { ...pass, cacheSlots, ...states });
       if (plan.bytes <= bytes) return plan;
       if (!smallest || plan.bytes < smallest.bytes) smallest = plan;
     }

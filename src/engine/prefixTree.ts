@@ -4,6 +4,7 @@
  * can use it: the rollouts of a group, prompts with one opening, and the next turn of a session.
  */
 import type { Path, Row } from './packing';
+import type { States } from './recurrence/states';
 import type { Weights } from './weights';
 
 const NONE = -1;
@@ -26,7 +27,11 @@ export class PrefixTree {
   private cursor = 0;
   free: number;
 
-  constructor(readonly slots: number) {
+  constructor(
+    readonly slots: number,
+    /** For a model with recurrent layers. */
+    readonly states?: States,
+  ) {
     [this.ids, this.firstChild, this.nextSibling] = [0, 1, 2].map(() => new Int32Array(slots));
     this.isUsed = new Uint8Array(slots);
     this.free = slots;
@@ -59,6 +64,8 @@ export class PrefixTree {
     const slot = (this.cursor = this.isUsed.indexOf(0, this.cursor));
     if (slot === NONE) throw new RangeError('The KV cache is full.');
     this.use(slot);
+    this.firstChild[slot] = NONE;
+    this.states?.forget(slot);
     return slot;
   }
 
@@ -76,6 +83,14 @@ export class PrefixTree {
     this.isUsed[slot] = 0;
     this.cursor = Math.min(this.cursor, slot);
     this.free++;
+  }
+
+  idAt(slot: number): number {
+    return this.ids[slot];
+  }
+
+  isFork(slot: number): boolean {
+    return this.firstChild[slot] !== NONE && this.nextSibling[this.firstChild[slot]] !== NONE;
   }
 
   /** Frees every slot but those on these paths. */

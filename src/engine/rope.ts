@@ -13,8 +13,11 @@ function scaleFrequency(frequency: number, { ropeScaling: scaling }: DecoderConf
 
 /** Radians a position for each rotated pair, rounded to f32 at the points where `transformers` rounds. */
 export function ropeFrequencies(config: DecoderConfig): number[] {
-  return range(config.headSize / 2).map((pair) => {
-    const period = Math.fround(config.ropeTheta ** Math.fround((2 * pair) / config.headSize));
+  const { headSize, rotarySize = headSize } = config;
+  return range(headSize / 2).map((pair) => {
+    // The rest of the head is paired up too, and stands still.
+    if (2 * pair >= rotarySize) return 0;
+    const period = Math.fround(config.ropeTheta ** Math.fround((2 * pair) / rotarySize));
     return Math.fround(scaleFrequency(Math.fround(1 / period), config));
   });
 }

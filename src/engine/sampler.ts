@@ -1,11 +1,12 @@
 import { range, sum } from '../trace/statistics';
 import { SOFTMAX_WIDTH } from './backend';
 import { checkIds } from './budget';
-import { MOST_DECODED, type Decoder, type Inference } from './decoder';
+import type { Decoder } from './decoder';
 import { Draft, type Completion, type SampleRequest, type Sampling } from './draft';
 import { Head, predictionsIn } from './head';
 import { sliceRows, type Matrix } from './matrix';
 import { byIds } from './packing';
+import { MOST_DECODED, type Inference } from './passes';
 import { asDecoded, Batch } from './prefixTree';
 import type { Weights } from './weights';
 
@@ -36,7 +37,14 @@ function admit(batch: Batch, live: Draft[], waiting: Draft[], most: number): voi
 /** Launches the work of one more token for each draft. Returns the softmax that will hold them. */
 function draw(decoder: Decoder, inference: Inference, drafts: Draft[], sampling: Sampling): Matrix {
   const allowed = drafts.map((draft) => draft.allowed);
-  const head = new Head(decoder, inference.weights, decoder.infer(inference), sampling, allowed, 'sampling');
+  const head = new Head(
+    decoder,
+    inference.weights,
+    decoder.infer({ ...inference, goesOn: true }),
+    sampling,
+    allowed,
+    'sampling',
+  );
   const cues = Float32Array.from(drafts.flatMap((draft) => draft.drawCues()));
   head.fold(sampling.temperature === 0 ? 'greedy' : 'sampled', cues);
   return head.softmax;
@@ -62,7 +70,7 @@ async function drawAhead(decoder: Decoder, batch: Batch, live: Draft[], sampling
       id: step && steps[step - 1].indexOf(run),
       position: run.draft.path.length + step - 1,
       path: run.path,
-      isDecoded: !!backend.gpu!.decoding,
+      isDecoded: !!decoder.decoding,
     }));
     const drafts = going.map(({ draft }) => draft);
     chosen = draw(decoder, step ? { weights, tree, rows, wanted: rows, chosen } : batch, drafts, sampling);
@@ -91,7 +99,7 @@ export async function sample(
 ): Promise<Completion[]> {
   const { backend, config } = decoder;
   for (const { prompt } of requests) checkIds(prompt, config.vocabulary, config.contextLength - 1);
-  const inCache = backend.gpu?.decoding ? asDecoded : (id: number): number => id;
+  const inCache = decoder.decoding ? asDecoded : (id: number): number => id;
   const drafts = requests.map((request) => new Draft(request, sampling, config.contextLength, inCache));
   const waiting = drafts.filter(({ isDone }) => !isDone).sort((a, b) => byIds(b.ids, a.ids));
   const tree = decoder.treeFor(waiting.map(({ slots }) => slots));
@@ -100,7 +108,8 @@ export async function sample(
   while (live.length + waiting.length > 0) {
     const batch = new Batch(tree, weights);
     for (const { path, ids } of live) batch.add(path, ids);
-    admit(batch, live, waiting, decoder.budget.passTokens);
+    // Each live reply holds a recurrent state, and one more is needed to get from pass to pass.
+    admit(batch, live, waiting, Math.min(decoder.budget.passTokens, (tree.states?.count ?? Infinity) - 1));
     for (const { path, ids } of live) batch.want(path, ids, ids.length - 1);
 
     // A guide has to see each token before it can say what may follow.

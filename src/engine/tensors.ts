@@ -1,4 +1,6 @@
 import { Refusal } from '../trace/refusal';
+import type { BlockType } from './formats';
+import { halfToFloat } from './formats/half';
 import type { FloatType } from './matrix';
 
 /** A tensor on the host, shaped as in a checkpoint. */
@@ -15,6 +17,16 @@ export interface TensorSource {
   check(name: string, shape: number[]): FloatType;
   /** `count` elements from the `first`, in the tensor's own type. */
   read(name: string, first: number, count: number): Promise<Uint8Array>;
+  /** Undefined for a tensor that is not quantised. For one that is, `read` gives the values that its blocks stand for. */
+  packed?(name: string, shape: number[]): Packed | undefined;
+}
+
+/** A quantised matrix. */
+export interface Packed {
+  type: BlockType;
+  /** Whether its columns are in a device's order already, as those of llama.cpp's DeltaNet are. */
+  isArranged?: boolean;
+  rows(first: number, count: number): Promise<Uint8Array>;
 }
 
 export const elementsOf = (shape: number[]): number => shape.reduce((a, b) => a * b, 1);
@@ -41,19 +53,13 @@ export function sourceOf(tensors: Tensors): TensorSource {
   };
 }
 
-function halfToFloat(bits: number): number {
-  const sign = bits & 0x8000 ? -1 : 1;
-  const exponent = (bits >> 10) & 0x1f;
-  const fraction = (bits & 0x3ff) / 1024;
-  if (exponent === 0x1f) return fraction ? NaN : sign * Infinity;
-  return sign * (exponent ? (1 + fraction) * 2 ** (exponent - 15) : fraction * 2 ** -14);
-}
-
 export function toFloat32(bytes: Uint8Array, dtype: FloatType): Float32Array {
   // A copy, because the bytes may not be aligned.
   const { buffer } = new Uint8Array(bytes);
   if (dtype === 'f32') return new Float32Array(buffer);
   const halves = new Uint16Array(buffer);
   if (dtype === 'f16') return Float32Array.from(halves, halfToFloat);
-  return new Float32Array(Uint32Array.from(halves, (bits) => bits << 16).buffer);
+  const words = new Uint32Array(halves.length);
+  for (let at = 0; at < halves.length; at++) words[at] = halves[at] << 16;
+  return new Float32Array(words.buffer);
 }

@@ -1,8 +1,10 @@
 /** Moves tensors between a checkpoint's layout and the device's. */
+import { plainAxis } from './axes';
 import type { Backend } from './backend';
-import { forEachRun, sizeOf, type Piece, type Plan } from './layout';
+import { FORMATS, type BlockType } from './formats';
 import { BYTES, matrixOver, type FloatType, type Matrix, type Storage } from './matrix';
-import { elementsOf, toFloat32, type TensorSource, type Tensors } from './tensors';
+import { forEachRun, stacked, type Piece, type Plan } from './plans';
+import { elementsOf, toFloat32, type Packed, type TensorSource, type Tensors } from './tensors';
 
 /** A matrix on the device, with the plan that says which tensors are in it. */
 export interface Placed {
@@ -10,17 +12,50 @@ export interface Placed {
   matrix: Matrix;
 }
 
-/** Frozen matrices keep their file's type. Vectors are small, so kernels read them as f32 only. */
-export function storedType(plan: Plan, source: TensorSource): FloatType {
-  const [first, ...others] = plan.pieces.map(({ name, shape }) => source.check(name, shape));
-  return plan.pieces[0].shape.length === 2 && others.every((dtype) => dtype === first) ? first : 'f32';
+/** Undefined if it has none, or if the device's layout would cut through them. */
+function blocksOf({ name, shape, cols }: Piece, source: TensorSource): Packed | undefined {
+  const packed = source.packed?.(name, shape);
+  if (!packed || cols.padded !== cols.size) return undefined;
+  const isWhole = (count: number): boolean => count % FORMATS[packed.type].values === 0;
+  return packed.isArranged || cols.runs.every(({ from, to, length }) => [from, to, length].every(isWhole))
+    ? packed
+    : undefined;
 }
 
-async function readPiece(piece: Piece, source: TensorSource, widen: boolean): Promise<Uint8Array> {
-  const dtype = source.check(piece.name, piece.shape);
-  const cols = sizeOf(piece.cols);
-  const bytes = await source.read(piece.name, piece.firstRow * cols, sizeOf(piece.rows) * cols);
-  return widen && dtype !== 'f32' ? new Uint8Array(toFloat32(bytes, dtype).buffer) : bytes;
+/**
+ * The matrices that hold a plan's frozen weights, in their file's types. That is one, unless its pieces are quantised in
+ * different ways. Vectors are small, so kernels read them as f32 only.
+ */
+export function storedParts(plan: Plan, source: TensorSource): { plan: Plan; type: FloatType | BlockType }[] {
+  const groups: { pieces: Piece[]; floats: Set<FloatType>; blocks?: BlockType }[] = [];
+  for (const piece of plan.pieces) {
+    const [float, blocks] = [source.check(piece.name, piece.shape), blocksOf(piece, source)?.type];
+    if (groups.length === 0 || groups.at(-1)!.blocks !== blocks)
+      groups.push({ pieces: [], floats: new Set(), blocks });
+    groups.at(-1)!.pieces.push(piece);
+    groups.at(-1)!.floats.add(piece.shape.length === 2 ? float : 'f32');
+  }
+  return groups.map(({ pieces, floats, blocks }) => ({
+    plan: stacked(...pieces),
+    type: blocks ?? (floats.size === 1 ? [...floats][0] : 'f32'),
+  }));
+}
+
+/** A piece's values in the type of its matrix, and the piece as they are laid out. */
+async function readPiece(
+  piece: Piece,
+  source: TensorSource,
+  { dtype }: Matrix,
+): Promise<[Piece, Uint8Array]> {
+  const { name, shape, firstRow, rows, cols } = piece;
+  const [float, packed] = [source.check(name, shape), blocksOf(piece, source)];
+  if (packed?.type === dtype)
+    return [
+      packed.isArranged ? { ...piece, cols: plainAxis(cols.size) } : piece,
+      await packed.rows(firstRow, rows.size),
+    ];
+  const bytes = await source.read(name, firstRow * cols.size, rows.size * cols.size);
+  return [piece, dtype === 'f32' && float !== 'f32' ? new Uint8Array(toFloat32(bytes, float).buffer) : bytes];
 }
 
 export async function upload(
@@ -28,13 +63,11 @@ export async function upload(
   { plan, matrix }: Placed,
   source: TensorSource,
 ): Promise<void> {
-  const pieces = await Promise.all(
-    plan.pieces.map((piece) => readPiece(piece, source, matrix.dtype === 'f32')),
-  );
+  const read = await Promise.all(plan.pieces.map((piece) => readPiece(piece, source, matrix)));
   const size = BYTES[matrix.dtype];
   const padded = new Uint8Array(plan.rows * plan.cols * size);
-  forEachRun(plan, (piece, inPiece, onDevice, length) =>
-    padded.set(pieces[piece].subarray(inPiece * size, (inPiece + length) * size), onDevice * size),
+  forEachRun(stacked(...read.map(([piece]) => piece)), (piece, inPiece, onDevice, length) =>
+    padded.set(read[piece][1].subarray(inPiece * size, (inPiece + length) * size), onDevice * size),
   );
   backend.write(matrix, padded);
 }
@@ -51,7 +84,7 @@ export async function download(backend: Backend, matrices: Placed[]): Promise<Te
     const padded = last.values.subarray(offset);
     const targets = plan.pieces.map(({ name, shape, firstRow, cols }) => {
       if (!tensors.has(name)) tensors.set(name, { shape, data: new Float32Array(elementsOf(shape)) });
-      return tensors.get(name)!.data.subarray(firstRow * sizeOf(cols));
+      return tensors.get(name)!.data.subarray(firstRow * cols.size);
     });
     forEachRun(plan, (piece, inPiece, onDevice, length) =>
       targets[piece].set(padded.subarray(onDevice, onDevice + length), inPiece),

@@ -2,14 +2,17 @@ import { Random, type RandomKey } from '../trace/random';
 import { sum } from '../trace/statistics';
 import { createMatrix, type Backend, type Update } from './backend';
 import type { DecoderConfig } from './config';
-import { allPlans, decoderPlan, type LinearName, type LinearPlan, type Plan } from './layout';
-import { matrixOver, type FloatType, type Matrix } from './matrix';
+import { allPlans, decoderPlan, tensorShapes, type LinearName } from './layout';
+import { BYTES, matrixOver, type Matrix } from './matrix';
+import type { LinearPlan, Plan } from './plans';
 import { elementsOf, type TensorSource, type Tensors } from './tensors';
-import { download, storedType, upload, type Placed } from './transfer';
+import { download, storedParts, upload, type Placed } from './transfer';
 
 /** A parameter trains when it has a gradient, and is frozen when it has none. */
 export interface Parameter extends Placed {
   gradient?: Matrix;
+  /** The rest of its rows, where they are quantised in other ways than those of `matrix`. */
+  more?: Matrix[];
 }
 
 export interface Trainable extends Parameter {
@@ -32,8 +35,8 @@ export interface Linear {
 }
 
 export interface Layer extends Record<LinearName, Linear> {
-  attentionNorm: Parameter;
-  headNorm?: Parameter;
+  mixerNorm: Parameter;
+  extras: Record<string, Parameter>;
   mlpNorm: Parameter;
 }
 
@@ -100,9 +103,9 @@ function assemble(config: DecoderConfig, own: Parameter[]): Weights {
   return {
     embedding: plan.embedding.map(parameter),
     layers: plan.layers.map((layer) => ({
-      attentionNorm: parameter(layer.attentionNorm),
-      qkv: linear(layer.qkv),
-      headNorm: layer.headNorm && parameter(layer.headNorm),
+      mixerNorm: parameter(layer.mixerNorm),
+      input: linear(layer.input),
+      extras: Object.fromEntries(Object.entries(layer.extras).map(([name, each]) => [name, parameter(each)])),
       output: linear(layer.output),
       mlpNorm: parameter(layer.mlpNorm),
       gateUp: linear(layer.gateUp),
@@ -114,9 +117,10 @@ function assemble(config: DecoderConfig, own: Parameter[]): Weights {
   };
 }
 
-/** The type that each matrix takes on a device. Refuses a source with a missing or misshapen tensor. */
-export function storedTypes(config: DecoderConfig, source: TensorSource): FloatType[] {
-  return allPlans(decoderPlan(config)).map((plan) => storedType(plan, source));
+/** What the frozen weights take on a device. Refuses a source with a missing or misshapen tensor. */
+export function storedBytes(config: DecoderConfig, source: TensorSource): number {
+  const parts = allPlans(decoderPlan(config)).flatMap((plan) => storedParts(plan, source));
+  return sum(parts.map(({ plan, type }) => plan.rows * plan.cols * BYTES[type]));
 }
 
 /** Loads frozen weights. `onProgress` gets the share loaded so far. */
@@ -128,15 +132,20 @@ export async function loadWeights(
 ): Promise<Weights> {
   const plans = allPlans(decoderPlan(config));
   // Every name and shape is checked before anything is allocated.
-  const types = storedTypes(config, source);
-  const own = plans.map((plan, index) => ({
-    plan,
-    matrix: createMatrix(backend, plan.rows, plan.cols, types[index]),
-  }));
-  for (const [index, parameter] of own.entries()) {
-    await upload(backend, parameter, source);
-    onProgress?.((index + 1) / own.length);
+  const placed = plans
+    .map((plan) => storedParts(plan, source))
+    .map((parts) =>
+      parts.map(({ plan, type }) => ({ plan, matrix: createMatrix(backend, plan.rows, plan.cols, type) })),
+    );
+  for (const [index, parts] of placed.entries()) {
+    for (const part of parts) await upload(backend, part, source);
+    onProgress?.((index + 1) / placed.length);
   }
+  const own = placed.map(([{ matrix }, ...others], index) => ({
+    plan: plans[index],
+    matrix,
+    ...(others.length > 0 && { more: others.map((other) => other.matrix) }),
+  }));
   return assemble(config, own);
 }
 
@@ -157,15 +166,18 @@ export function overwriteWeights(backend: Backend, to: Weights, from: Weights): 
 }
 
 export function releaseWeights(backend: Backend, weights: Weights): void {
-  const matrices = weights.own.flatMap(({ matrix, gradient }) => (gradient ? [matrix, gradient] : matrix));
+  const matrices = weights.own.flatMap(({ matrix, gradient, more = [] }) => [
+    matrix,
+    gradient ?? matrix,
+    ...more,
+  ]);
   for (const storage of new Set(matrices.map((matrix) => matrix.storage))) backend.release(storage);
 }
 
 /** Fresh tensors: norms of 1, and everything else normal with this standard deviation. */
 export function randomTensors(config: DecoderConfig, key: RandomKey, deviation: number): Tensors {
   const tensors: Tensors = new Map();
-  for (const { name, shape } of allPlans(decoderPlan(config)).flatMap((plan) => plan.pieces)) {
-    if (tensors.has(name)) continue;
+  for (const [name, shape] of tensorShapes(config)) {
     const random = new Random([...key, name]);
     const data = new Float32Array(elementsOf(shape));
     if (name.endsWith('norm.weight')) data.fill(1);

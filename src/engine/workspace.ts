@@ -45,6 +45,12 @@ export class Workspace {
     return matrix;
   }
 
+  /** One row of one value, written once. The first call must not be within work that is recorded. */
+  constant(name: string, cols: number, value: number): Matrix {
+    if (this.storages.has(name)) return this.matrix(name, 1, cols);
+    return this.upload(name, new Float32Array(cols).fill(value), cols, 0);
+  }
+
   release(): void {
     for (const storage of this.storages.values()) this.backend.release(storage);
     this.storages.clear();

@@ -1,6 +1,7 @@
 /** What a run can be exported as. The page and the command line both read this table. */
 import { inFolder, textFile, type OutputFile } from '../io/folder';
 import { adapterFiles } from '../models/adapter';
+import { ggufAdapter } from '../models/gguf/adapter';
 import type { Model } from '../models/model';
 import type { ExportPart, Holdings } from '../run/exportPart';
 import { answersCsv } from '../run/heldOutAnswers';
@@ -43,6 +44,19 @@ const CORE_PARTS: Record<string, ExportPart> = {
         ...inFolder('adapter', await forEachPolicy(saved, filesOf)),
         ...inFolder('adapter-frozen-roles', hasWarmedWeights(saved) ? await filesOf(WARMED) : []),
       ];
+    },
+  },
+  gguf: {
+    label: 'GGUF adapter',
+    lacking: (run) => CORE_PARTS.adapter.lacking!(run),
+    needsModel: true,
+    async files(saved, model) {
+      async function filesOf(prefix: string, name = 'adapter.gguf'): Promise<OutputFile[]> {
+        const [adapter, base] = [await savedAdapter(saved, prefix), await model()];
+        return [{ name, content: () => ggufAdapter(adapter, base) }];
+      }
+      const frozen = hasWarmedWeights(saved) ? await filesOf(WARMED, 'frozen-roles.gguf') : [];
+      return inFolder('gguf', [...(await forEachPolicy(saved, filesOf)), ...frozen]);
     },
   },
   model: {

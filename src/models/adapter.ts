@@ -4,6 +4,8 @@ import type { DecoderConfig } from '../engine/config';
 import { checkAdapter, shapeOf, type Adapter } from '../engine/lora';
 import { jsonFile, readJson, requireFile, type ModelFolder, type OutputFile } from '../io/folder';
 import { naming, Refusal } from '../trace/refusal';
+import { withoutTower } from './model';
+import { withBits } from './names';
 import { encodeSafetensors, openSafetensors, readTensors } from './safetensors';
 
 export const MAX_RANK = 1024;
@@ -54,19 +56,19 @@ export async function loadAdapter(folder: ModelFolder, model: DecoderConfig): Pr
   const { tensors } = await openSafetensors(file);
   const scales = new Map<string, number>();
   for (const [name, { shape }] of tensors) {
-    const [, module, half] = TENSOR_NAME.exec(name) ?? [];
+    const [, module, half] = TENSOR_NAME.exec(withoutTower(name)) ?? [];
     if (!module) throw new Refusal(`${file.path}: the tensor ${name} is not a LoRA matrix of a projection.`);
     const rank = shape[half === 'lora_A' ? 0 : 1];
     if (!(rank >= 1 && rank <= MAX_RANK))
       throw new Refusal(`${file.path}: the tensor ${name} has rank ${rank}, and the limit is ${MAX_RANK}.`);
-    const alpha = await naming(configFile.path, () => alphaOf(module, config));
+    const alpha = await naming(configFile.path, () => alphaOf(TENSOR_NAME.exec(name)![1], config));
     scales.set(module, alpha / (config.use_rslora ? Math.sqrt(rank) : rank));
   }
   return naming(file.path, async () => {
     const read = [...(await readTensors(tensors))];
     const adapter = {
       scales,
-      tensors: new Map(read.map(([name, tensor]) => [name.replace(PREFIX, ''), tensor])),
+      tensors: new Map(read.map(([name, tensor]) => [withoutTower(name).replace(PREFIX, ''), tensor])),
     };
     checkAdapter(model, adapter);
     return adapter;
@@ -88,7 +90,7 @@ export function adapterFiles(adapter: Adapter, baseName: string): OutputFile[] {
   const config = {
     peft_type: 'LORA',
     task_type: 'CAUSAL_LM',
-    base_model_name_or_path: baseName,
+    base_model_name_or_path: withBits(baseName, undefined),
     r: first.rank,
     lora_alpha: first.alpha,
     rank_pattern: differing('rank'),

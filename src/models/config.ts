@@ -1,10 +1,13 @@
 /** Reads `config.json` in both of its spellings, and refuses whatever the decoder would compute wrongly. */
 import { z } from 'zod';
-import { MAX_CONTEXT, type DecoderConfig, type RopeScaling } from '../engine/config';
+import { MAX_CONTEXT, type DecoderConfig, type DeltaNetConfig, type RopeScaling } from '../engine/config';
+import { TAPS } from '../engine/recurrence/kernels';
 import { conform } from '../io/folder';
 import { Refusal } from '../trace/refusal';
+import { range } from '../trace/statistics';
 
-const ARCHITECTURES = ['qwen3', 'qwen2', 'llama'];
+const ARCHITECTURES = ['qwen3_5', 'qwen3', 'qwen2', 'llama'] as const;
+export type Architecture = (typeof ARCHITECTURES)[number];
 
 const size = (most: number): z.ZodNumber => z.number().int().min(1).max(most);
 const positive = z.number().positive();
@@ -43,6 +46,64 @@ const configSchema = z.object({
   quantization_config: z.unknown().optional(),
 });
 
+const deltaNetSchema = z.object({
+  layer_types: z.array(z.enum(['linear_attention', 'full_attention'])).nullish(),
+  full_attention_interval: size(256).default(4),
+  linear_num_key_heads: size(256).default(16),
+  linear_num_value_heads: size(256).default(32),
+  linear_key_head_dim: size(256).default(128),
+  linear_value_head_dim: size(256).default(128),
+  linear_conv_kernel_dim: size(TAPS).default(4),
+});
+
+const outerSchema = z.looseObject({ model_type: z.string(), text_config: z.looseObject({}).nullish() });
+
+/** The architecture comes first, because another one's config would fail on some less telling field. */
+export function architectureOf(path: string, json: unknown): Architecture {
+  const { model_type: type } = conform(path, json, outerSchema);
+  const found = ARCHITECTURES.find((each) => each === type.replace(/^qwen3_5_text$/, 'qwen3_5'));
+  if (found) return found;
+  throw new Refusal(
+    `${path}: the architecture "${type}" is not supported. Supported: ${ARCHITECTURES.join(', ')}.`,
+  );
+}
+
+/** Qwen3.5 is released with a vision tower, and the config of its language model is then one field of the whole. */
+export function languageModelIn(path: string, json: unknown): Record<string, unknown> {
+  const { text_config: inner, ...outer } = conform(path, json, outerSchema);
+  if (!inner) return outer;
+  const { tie_word_embeddings = inner.tie_word_embeddings, quantization_config } = outer;
+  const own = { model_type: 'qwen3_5_text', architectures: ['Qwen3_5ForCausalLM'] };
+  return {
+    ...inner,
+    ...own,
+    tie_word_embeddings: inner.tie_word_embeddings || tie_word_embeddings,
+    quantization_config,
+  };
+}
+
+function deltaNetOf(path: string, json: unknown, layers: number): DeltaNetConfig | undefined {
+  const net = conform(path, json, deltaNetSchema);
+  const [keyHeads, valueHeads, types] = [
+    net.linear_num_key_heads,
+    net.linear_num_value_heads,
+    net.layer_types,
+  ];
+  if (types && types.length !== layers)
+    throw new Refusal(`${path}: layer_types names ${types.length} layers of ${layers}.`);
+  if (valueHeads % keyHeads)
+    throw new Refusal(`${path}: ${valueHeads} value heads cannot share ${keyHeads} key heads evenly.`);
+  const own = range(layers).filter((layer) =>
+    types ? types[layer] === 'linear_attention' : (layer + 1) % net.full_attention_interval,
+  );
+  const sizes = {
+    keySize: net.linear_key_head_dim,
+    valueSize: net.linear_value_head_dim,
+    taps: net.linear_conv_kernel_dim,
+  };
+  return own.length > 0 ? { layers: own, keyHeads, valueHeads, ...sizes } : undefined;
+}
+
 function ropeScaling(path: string, rope: z.infer<typeof ropeSchema>): RopeScaling {
   const type = rope.rope_type ?? rope.type ?? 'default';
   const needed = (field: keyof typeof rope): number => {
@@ -64,32 +125,36 @@ function ropeScaling(path: string, rope: z.infer<typeof ropeSchema>): RopeScalin
 }
 
 /** The config's `dtype` is not read: each tensor in the weights file states its own. */
-export function decoderConfig(path: string, json: unknown): DecoderConfig {
+export function decoderConfig(path: string, whole: unknown): DecoderConfig {
   const refuse = (reason: string): never => {
     throw new Refusal(`${path}: ${reason}.`);
   };
-  // The architecture comes first, because another one's config would fail on some less telling field.
-  const { model_type: type } = conform(path, json, configSchema.pick({ model_type: true }));
-  if (!ARCHITECTURES.includes(type)) {
-    refuse(`the architecture "${type}" is not supported. Supported: ${ARCHITECTURES.join(', ')}`);
-  }
+  const type = architectureOf(path, whole);
+  const [json, isHybrid] = [languageModelIn(path, whole), type === 'qwen3_5'];
   const config = conform(path, json, configSchema);
   const rope = config.rope_scaling ?? config.rope_parameters ?? {};
   const queryHeads = config.num_attention_heads;
   const kvHeads = config.num_key_value_heads ?? queryHeads;
-  // `transformers` gives Qwen3 a head size of its own when the config names none.
-  const headSize = config.head_dim ?? (type === 'qwen3' ? 128 : Math.floor(config.hidden_size / queryHeads));
+  // `transformers` gives these a head size of their own when the config names none.
+  const usualSize = isHybrid ? 256 : type === 'qwen3' ? 128 : Math.floor(config.hidden_size / queryHeads);
+  const headSize = config.head_dim ?? usualSize;
+  const rotaryShare = rope.partial_rotary_factor ?? config.partial_rotary_factor ?? (isHybrid ? 0.25 : 1);
+  const rotarySize = Math.floor(headSize * rotaryShare);
 
-  if (config.quantization_config) refuse('quantised weights are not supported. Use f32, f16 or bf16');
+  if (config.quantization_config)
+    refuse(
+      'weights that are quantised in this way (quantization_config) are not supported. Use f32, f16, bf16 or a GGUF file',
+    );
   if (config.use_sliding_window) refuse('sliding-window attention (use_sliding_window) is not supported');
   if (!['silu', 'swish'].includes(config.hidden_act))
     refuse(`hidden_act "${config.hidden_act}" is not supported`);
-  if ((rope.partial_rotary_factor ?? config.partial_rotary_factor ?? 1) !== 1) {
+  if (!isHybrid && rotaryShare !== 1)
     refuse('RoPE over part of a head (partial_rotary_factor) is not supported');
-  }
   if (queryHeads % kvHeads)
     refuse(`${queryHeads} attention heads cannot share ${kvHeads} key-value heads evenly`);
   if (headSize % 2 || !headSize) refuse(`RoPE needs an even head size, and this one is ${headSize}`);
+  if (rotarySize % 2 || rotarySize > headSize)
+    refuse(`RoPE cannot turn ${rotarySize} values of a head of ${headSize}`);
 
   return {
     vocabulary: config.vocab_size,
@@ -106,10 +171,15 @@ export function decoderConfig(path: string, json: unknown): DecoderConfig {
     normEpsilon: config.rms_norm_eps,
     ropeTheta: rope.rope_theta ?? config.rope_theta ?? config.rope_parameters?.rope_theta ?? 10_000,
     ropeScaling: ropeScaling(path, rope),
-    headNorm: type === 'qwen3',
+    headNorm: type === 'qwen3' || isHybrid,
     qkvBias: type === 'qwen2' || config.attention_bias,
     outputBias: type !== 'qwen2' && config.attention_bias,
     mlpBias: type === 'llama' && config.mlp_bias,
     tiedHead: config.tie_word_embeddings,
+    ...(isHybrid && {
+      rotarySize,
+      gatesAttention: true,
+      deltaNet: deltaNetOf(path, json, config.num_hidden_layers),
+    }),
   };
 }

@@ -34,7 +34,7 @@ export const authorised = ({ token }: Hub): Record<string, string> =>
 const under = ({ endpoint }: Hub, path: string): string => `${endpoint.replace(/\/+$/, '')}/${path}`;
 
 export const addressOf = (hub: Hub, repository: string, revision: string, name: string): string =>
-  under(hub, `${repository}/resolve/${revision}/${encodeURIComponent(name)}`);
+  under(hub, `${repository}/resolve/${revision}/${name.split('/').map(encodeURIComponent).join('/')}`);
 
 function ask(hub: Hub, address: string, init: RequestInit): Promise<{ response: Response; body: string }> {
   return retrying(
@@ -123,14 +123,29 @@ const pathsSchema = z.array(
   z.object({ size: z.int().nonnegative(), oid: z.string(), lfs: z.object({ oid: z.string() }).nullish() }),
 );
 
+const revisionSchema = z.object({
+  sha: z.string().regex(COMMIT),
+  siblings: z.array(z.object({ rfilename: z.string() })).default([]),
+});
+
+/** A repository's latest commit, and the names of its files. */
+export async function listingOf(hub: Hub, repository: string): Promise<{ commit: string; names: string[] }> {
+  const { response, body } = await ask(hub, under(hub, `api/models/${repository}/revision/main`), {});
+  if (!response.ok) throw refusedBy(response);
+  const { sha, siblings } = parseJson("the Hub's answer", body, revisionSchema);
+  // A name becomes a path in the cache, so none may lead out of it.
+  return {
+    commit: sha,
+    names: siblings
+      .map(({ rfilename }) => rfilename)
+      .filter((name) => /^\w[\w.+-]*(\/\w[\w.+-]*)*$/.test(name)),
+  };
+}
+
 /** By the Hub's API, since a browser cannot read the headers of a redirect. A mirror without `paths-info` is asked by headers. */
 export function apiCatalogue(hub: Hub): Catalogue {
   return {
-    async commitOf(repository) {
-      const { response, body } = await ask(hub, under(hub, `api/models/${repository}/revision/main`), {});
-      if (!response.ok) throw refusedBy(response);
-      return parseJson("the Hub's answer", body, z.object({ sha: z.string().regex(COMMIT) })).sha;
-    },
+    commitOf: async (repository) => (await listingOf(hub, repository)).commit,
     async describe(repository, commit, name) {
       const request = { method: 'POST', body: new URLSearchParams({ paths: name }) };
       const { response, body } = await ask(

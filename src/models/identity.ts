@@ -6,7 +6,7 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
 import { z } from 'zod';
-import { allPlans, decoderPlan } from '../engine/layout';
+import { tensorShapes } from '../engine/layout';
 import { elementsOf, toFloat32 } from '../engine/tensors';
 import { readJson, readText, requireFile } from '../io/folder';
 import { fingerprint, type Model } from './model';
@@ -42,8 +42,7 @@ async function digestOf(value: unknown): Promise<string> {
 }
 
 async function weightsDigest({ config, weights }: Model): Promise<string> {
-  const pieces = allPlans(decoderPlan(config)).flatMap((plan) => plan.pieces);
-  const shapes = new Map(pieces.map(({ name, shape }) => [name, shape]));
+  const shapes = tensorShapes(config);
   const hash = sha256.create();
   for (const name of [...shapes.keys()].sort()) {
     const shape = shapes.get(name)!;
@@ -113,6 +112,7 @@ function configOf({ config, stopIds, pocket }: Model): Traits['config'] {
     rope_scaling: Object.values(config.ropeScaling),
     eos_token_id: stopIds.toSorted((a, b) => a - b),
     tessera_pocket: pocket ?? null,
+    ...(config.rotarySize !== undefined && { partial_rotary_factor: config.rotarySize / config.headSize }),
   };
   return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, JSON.stringify(value)]));
 }

@@ -1,9 +1,11 @@
 /** Writes a Hugging Face folder from any weights, with an adapter folded in. It holds a few rows at a time. */
 import { z } from 'zod';
-import { allPlans, decoderPlan } from '../engine/layout';
+import { tensorShapes } from '../engine/layout';
 import type { Adapter } from '../engine/lora';
 import { elementsOf, toFloat32, type TensorSource } from '../engine/tensors';
 import { jsonFile, readJson, type OutputFile } from '../io/folder';
+import { shiftingNorms } from './centredNorms';
+import { languageModelIn } from './config';
 import { MODEL_TEXTS, type Model } from './model';
 import { safetensorsHeader } from './safetensors';
 
@@ -25,13 +27,12 @@ function addUpdate(rows: Float32Array, firstRow: number, module: string, { tenso
 }
 
 async function* mergedWeights(
-  { config }: Model,
-  source: TensorSource,
+  { config, architecture }: Model,
+  weights: TensorSource,
   adapter?: Adapter,
 ): AsyncIterable<Uint8Array> {
-  const shapes = new Map(
-    allPlans(decoderPlan(config)).flatMap(({ pieces }) => pieces.map(({ name, shape }) => [name, shape])),
-  );
+  const shapes = tensorShapes(config);
+  const source = architecture === 'qwen3_5' ? shiftingNorms(weights, -1, shapes) : weights;
   yield safetensorsHeader([...shapes].map(([name, shape]) => ({ name, shape, dtype: 'F32' })));
   for (const [name, shape] of shapes) {
     const [total, width] = [elementsOf(shape), shape.at(-1)!];
@@ -58,7 +59,7 @@ export async function modelFiles(
     if (file && name === 'config.json')
       files.push(
         jsonFile(name, {
-          ...(await readJson(file, z.looseObject({}))),
+          ...languageModelIn(file.path, await readJson(file, z.unknown())),
           dtype: 'float32',
           torch_dtype: 'float32',
         }),

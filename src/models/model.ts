@@ -1,11 +1,14 @@
 import { z } from 'zod';
 import type { DecoderConfig } from '../engine/config';
-import { allPlans, decoderPlan } from '../engine/layout';
+import { tensorShapes } from '../engine/layout';
 import type { TensorSource } from '../engine/tensors';
-import { storedTypes } from '../engine/weights';
-import { readJson, requireFile, type ModelFile, type ModelFolder } from '../io/folder';
+import { storedBytes } from '../engine/weights';
+import { conform, readJson, requireFile, type ModelFile, type ModelFolder } from '../io/folder';
 import { naming, Refusal } from '../trace/refusal';
-import { decoderConfig } from './config';
+import { shiftingNorms } from './centredNorms';
+import { architectureOf, decoderConfig, languageModelIn, type Architecture } from './config';
+import type { Bits } from './names';
+import { leastBytes, quantised } from './quantise';
 import { openSafetensors, storedSource, type StoredTensor } from './safetensors';
 import { loadTokenizer, type Tokenizer } from './tokenizer';
 
@@ -13,6 +16,7 @@ import { loadTokenizer, type Tokenizer } from './tokenizer';
 export interface Model {
   path: string;
   folder: ModelFolder;
+  architecture: Architecture;
   config: DecoderConfig;
   tokenizer: Tokenizer;
   /** Any of these ends a reply. */
@@ -24,6 +28,7 @@ export interface Model {
   /** Which of the family it is. Each knows its own roles alone. */
   pocket?: string;
   weights: TensorSource;
+  isQuantised: boolean;
 }
 
 /** Every file of a folder that is read, apart from the weights. */
@@ -35,8 +40,22 @@ export const MODEL_TEXTS = [
   'chat_template.jinja',
 ];
 
-/** A chance to refuse a model by its config, before its weights are downloaded. */
-export type Vet = (config: DecoderConfig) => void;
+/** A chance to refuse a model before its weights are downloaded. They will take at least `bytes`. */
+export type Vet = (config: DecoderConfig, bytes: number) => void;
+
+export interface Opening {
+  vet?: Vet;
+  /** Quantises the weights as they load. */
+  bits?: Bits;
+  /** In place of the folder's safetensors. */
+  weightsFor?(config: DecoderConfig, architecture: Architecture): TensorSource;
+}
+
+/** Qwen3.5's vision tower, and its head for predicting several tokens at once. */
+const UNUSED = /^(model\.visual|visual|mtp)\./;
+
+/** A tensor's name in a model that has only a language model. */
+export const withoutTower = (name: string): string => name.replace('model.language_model.', 'model.');
 
 /** Stop ids are all that is taken from `generation_config.json`. Its penalties and top-k would bias training. */
 const stopSchema = z.looseObject({ eos_token_id: z.union([z.number(), z.array(z.number())]).nullish() });
@@ -47,8 +66,12 @@ const indexSchema = z.object({
   ),
 });
 
+/** Those that are needed. */
 export async function shardsIn(index: ModelFile): Promise<string[]> {
-  return [...new Set(Object.values((await readJson(index, indexSchema)).weight_map))];
+  const { weight_map: places } = await readJson(index, indexSchema);
+  return [
+    ...new Set(Object.entries(places).flatMap(([tensor, shard]) => (UNUSED.test(tensor) ? [] : shard))),
+  ];
 }
 
 async function openWeights(
@@ -58,7 +81,9 @@ async function openWeights(
   if (single) return { path: single.path, tensors: (await openSafetensors(single)).tensors };
   const index = await folder.open('model.safetensors.index.json');
   if (!index)
-    throw new Refusal(`${folder.path}: model.safetensors is missing. Only safetensors weights are read.`);
+    throw new Refusal(
+      `${folder.path}: model.safetensors is missing. Only safetensors and GGUF weights are read.`,
+    );
   const tensors = new Map<string, StoredTensor>();
   for (const name of await shardsIn(index)) {
     const shard = await openSafetensors(await requireFile(folder, name, 'a shard of the weights'));
@@ -67,25 +92,53 @@ async function openWeights(
   return { path: index.path, tensors };
 }
 
-export async function openModel(folder: ModelFolder, vet?: Vet): Promise<Model> {
+async function safetensorsIn(
+  folder: ModelFolder,
+  config: DecoderConfig,
+  architecture: Architecture,
+): Promise<TensorSource> {
+  const { path, tensors: stored } = await openWeights(folder);
+  const tensors = new Map([...stored].map(([name, tensor]) => [withoutTower(name), tensor]));
+  if (tensors.has(`model.layers.${config.layers}.input_layernorm.weight`)) {
+    throw new Refusal(`${path}: it has more layers than the ${config.layers} that config.json names.`);
+  }
+  const source = storedSource(tensors);
+  await naming(path, () => storedBytes(config, source));
+  return architecture === 'qwen3_5' ? shiftingNorms(source, 1, tensorShapes(config)) : source;
+}
+
+const hasBlocks = (config: DecoderConfig, source: TensorSource): boolean =>
+  [...tensorShapes(config)].some(([name, shape]) => source.packed?.(name, shape));
+
+export async function openModel(
+  folder: ModelFolder,
+  { vet, bits, weightsFor }: Opening = {},
+): Promise<Model> {
   const configFile = await requireFile(folder, 'config.json', "the model's architecture");
-  const json = await readJson(configFile, stopSchema);
-  const config = decoderConfig(configFile.path, json);
-  await naming(folder.path, () => vet?.(config));
+  const whole = await readJson(configFile, stopSchema);
+  const [architecture, config] = [
+    architectureOf(configFile.path, whole),
+    decoderConfig(configFile.path, whole),
+  ];
+  const json = conform(configFile.path, languageModelIn(configFile.path, whole), stopSchema);
+  const given = await naming(folder.path, () => {
+    const source = weightsFor?.(config, architecture);
+    const bytes = source && storedBytes(config, source);
+    if (bits && source && hasBlocks(config, source)) throw new Refusal('it is quantised already.');
+    vet?.(config, bits || !bytes ? leastBytes(config, bits) : bytes);
+    return source;
+  });
   const tokenizer = await loadTokenizer(folder);
   const generationFile = await folder.open('generation_config.json');
   const generation = generationFile && (await readJson(generationFile, stopSchema));
   const stopIds = [generation?.eos_token_id, json.eos_token_id, tokenizer.endId].flatMap((ids) => ids ?? []);
-  const { path, tensors } = await openWeights(folder);
-  if (tensors.has(`model.layers.${config.layers}.input_layernorm.weight`)) {
-    throw new Refusal(`${path}: it has more layers than the ${config.layers} that config.json names.`);
-  }
-  const weights = storedSource(tensors);
-  await naming(path, () => storedTypes(config, weights));
+  const stored = given ?? (await safetensorsIn(folder, config, architecture));
+  const weights = bits ? quantised(stored, config, bits) : stored;
   const isPocket = json.tessera_prompts === 'terse';
   return {
     path: folder.path,
     folder,
+    architecture,
     config,
     tokenizer,
     stopIds: [...new Set(stopIds)],
@@ -93,16 +146,15 @@ export async function openModel(folder: ModelFolder, vet?: Vet): Promise<Model> 
     isPocket,
     pocket: isPocket ? String(json.tessera_pocket ?? 'pocket') : undefined,
     weights,
+    isQuantised: hasBlocks(config, weights),
   };
 }
 
 /** Tells checkpoints apart without reading them whole: a hash of the first row of every tensor, in order of name. */
 export async function fingerprint({ config, weights }: Model): Promise<string> {
-  const pieces = allPlans(decoderPlan(config)).flatMap((plan) => plan.pieces);
-  const names = new Map(pieces.map(({ name, shape }) => [name, shape.at(-1)!]));
-  const sorted = [...names].sort(([a], [b]) => (a < b ? -1 : 1));
+  const sorted = [...tensorShapes(config)].sort(([a], [b]) => (a < b ? -1 : 1));
   const rows = await Promise.all(
-    sorted.map(async ([name, width]) => new Uint8Array(await weights.read(name, 0, width))),
+    sorted.map(async ([name, shape]) => new Uint8Array(await weights.read(name, 0, shape.at(-1)!))),
   );
   const digest = await crypto.subtle.digest('SHA-256', await new Blob(rows).arrayBuffer());
   return [...new Uint8Array(digest, 0, 8)].map((byte) => byte.toString(16).padStart(2, '0')).join('');

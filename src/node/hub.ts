@@ -1,12 +1,14 @@
 /** Models by their Hub name. Files are kept in the same cache, and the same layout, as Python's `huggingface_hub`. */
 import { constants, createReadStream } from 'node:fs';
-import { copyFile, mkdir, open, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
+import { copyFile, mkdir, open, readdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import type { ModelFolder } from '../io/folder';
 import { Transient } from '../io/retry';
 import { download } from '../models/download';
-import { headerCatalogue, type RemoteFile } from '../models/hub';
-import { openModel, type Model, type Vet } from '../models/model';
+import { ggufAmong, remoteFile } from '../models/gguf/hub';
+import { openGguf } from '../models/gguf/open';
+import { headerCatalogue, listingOf, type Hub, type RemoteFile } from '../models/hub';
+import { openModel, type Model, type Opening } from '../models/model';
 import { messageOf, naming, Refusal } from '../trace/refusal';
 import { sizeInWords } from '../trace/units';
 import { diskFile, kindOf, onFile } from './files';
@@ -45,11 +47,18 @@ async function downloadBlob(file: RemoteFile, blob: string): Promise<void> {
 }
 
 /** False when the repository has no such file. */
-async function fetchFile(name: string, commit: string, file: string, path: string): Promise<boolean> {
+async function fetchFile(
+  name: string,
+  commit: string,
+  file: string,
+  path: string,
+  check?: (remote: RemoteFile) => Promise<unknown>,
+): Promise<boolean> {
   const remote = await headerCatalogue(hubFor('HF_HUB_ETAG_TIMEOUT'))
     .describe(name, commit, file)
     .catch((error: unknown) => Promise.reject(new Refusal(`${file} did not download: ${messageOf(error)}.`)));
   if (!remote) return false;
+  await check?.(remote);
   const blob = join(cacheOf(name), 'blobs', remote.hash ?? `${commit}-${file}`);
   await onFile(cacheOf(name), async () => {
     if (!(await kindOf(blob))) await downloadBlob(remote, blob);
@@ -67,14 +76,17 @@ async function fetchFile(name: string, commit: string, file: string, path: strin
 const referenceOf = (name: string): string => join(cacheOf(name), 'refs', 'main');
 
 /** With no network, the commit is the one in the cache. */
-async function pinCommit(name: string): Promise<{ commit: string; online: boolean }> {
+async function pinCommit(
+  name: string,
+  commitOf: (hub: Hub) => Promise<string>,
+): Promise<{ commit: string; online: boolean }> {
   const cached = await readFile(referenceOf(name), 'utf8').catch(() => undefined);
   let problem = 'HF_HUB_OFFLINE is set';
   try {
     if (!isSet('HF_HUB_OFFLINE')) {
       // A cached model need not wait out a rate limit.
       const hub = { ...hubFor('HF_HUB_ETAG_TIMEOUT'), ...(cached && { patience: { longestWaitMs: 0 } }) };
-      return { commit: await headerCatalogue(hub).commitOf(name), online: true };
+      return { commit: await commitOf(hub), online: true };
     }
   } catch (error) {
     problem =
@@ -98,12 +110,44 @@ function snapshotFolder(name: string, commit: string, online: boolean): ModelFol
   };
 }
 
-export async function openHubModel(name: string, vet?: Vet): Promise<Model> {
-  const { commit, online } = await pinCommit(name);
-  const model = await openModel(snapshotFolder(name, commit, online), vet);
-  // Only a whole snapshot becomes the one to use offline. A read-only cache just goes without.
-  await mkdir(dirname(referenceOf(name)), { recursive: true })
+/** Only a whole snapshot becomes the one to use offline. A read-only cache just goes without. */
+function remember(name: string, commit: string): Promise<void> {
+  return mkdir(dirname(referenceOf(name)), { recursive: true })
     .then(() => writeFile(referenceOf(name), commit))
     .catch(() => undefined);
+}
+
+export async function openHubModel(name: string, opening: Opening = {}): Promise<Model> {
+  const { commit, online } = await pinCommit(name, (hub) => headerCatalogue(hub).commitOf(name));
+  const folder = snapshotFolder(name, commit, online);
+  if (online && !(await folder.open('config.json')))
+    throw new Refusal(
+      `${name}: config.json is missing. For a GGUF file, name its quantisation, as in ${name}:Q4_K_M.`,
+    );
+  const model = await openModel(folder, opening);
+  await remember(name, commit);
+  return model;
+}
+
+/** The file's header is read and checked on the Hub, before any more of it is downloaded. */
+export async function openHubGguf(name: string, variant: string, opening: Opening = {}): Promise<Model> {
+  let listed: string[] = [];
+  const { commit, online } = await pinCommit(name, async (hub) => {
+    const listing = await listingOf(hub, name);
+    listed = listing.names;
+    return listing.commit;
+  });
+  const snapshot = join(cacheOf(name), 'snapshots', commit);
+  const names = online ? listed : await readdir(snapshot, { recursive: true }).catch(() => []);
+  const path = await naming(online ? name : `the cached ${name}`, async () => {
+    const file = ggufAmong(names, variant);
+    const vetHeader = (remote: RemoteFile): Promise<Model> =>
+      openGguf(remoteFile(hubFor('HF_HUB_DOWNLOAD_TIMEOUT'), remote), opening);
+    if (!(await kindOf(join(snapshot, file))))
+      await fetchFile(name, commit, file, join(snapshot, file), vetHeader);
+    return join(snapshot, file);
+  });
+  const model = await openGguf(await diskFile(path), opening, `${name}:${variant}`);
+  await remember(name, commit);
   return model;
 }

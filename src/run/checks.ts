@@ -5,7 +5,7 @@ import type { Sandbox } from '../worlds/sandbox/sandbox';
 import type { World } from '../worlds/world';
 import { checkProblem, ownWorld } from './own/problem';
 import { lineupFor } from './recipes';
-import { methodOf, METHODS, RECIPES } from './registry';
+import { methodOf, METHODS, RECIPES, trainsWeights } from './registry';
 import { everyRoleOf, isAllOnServer, servableRoles } from './roles';
 import { isOwn, pluginHas, type RunSpec } from './spec';
 import { checkWarmUp } from './warmUp/checks';
@@ -57,6 +57,14 @@ export function worldFor(spec: RunSpec, model: Model, sandbox?: Sandbox): World 
   checkProblem(spec);
   checkSpec(spec);
   checkManner(spec, model);
+  if (
+    settings['train.mode'] === 'full' &&
+    trainsWeights(spec) &&
+    (model.isQuantised || model.config.deltaNet)
+  )
+    throw new Refusal(
+      `${model.path} ${model.isQuantised ? 'is quantised' : 'has DeltaNet layers'}, so only an adapter on it can train. Set train.mode to lora.`,
+    );
   const { pocket } = lineupFor(recipe, settings);
   if (model.pocket && model.pocket !== pocket)
     throw new Refusal(`${model.path} is ${model.pocket}, and these roles were taught to ${pocket} alone.`);

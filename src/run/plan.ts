@@ -2,13 +2,15 @@
 import type { Backend } from '../engine/backend';
 import type { DecoderConfig } from '../engine/config';
 import { onEveryProjection, type AdapterShape } from '../engine/lora';
-import { matrixSizes, MOST_SLOTS, planMemory, type MemoryPlan } from '../engine/memoryPlan';
-import { storedTypes } from '../engine/weights';
+import { MOST_SLOTS, planMemory, type MemoryPlan } from '../engine/memoryPlan';
+import { storedBytes } from '../engine/weights';
 import type { Model } from '../models/model';
+import { BITS, type Bits } from '../models/names';
+import { leastBytes, quantised } from '../models/quantise';
 import { longestSession } from '../rollout/rehearsal';
 import type { Task } from '../trace/records';
 import { Refusal } from '../trace/refusal';
-import { range, sum } from '../trace/statistics';
+import { range } from '../trace/statistics';
 import { GB, sizeInWords } from '../trace/units';
 import type { Question } from '../worlds/questions';
 import { worldFor } from './checks';
@@ -19,6 +21,8 @@ import type { RunSpec, SettingKey, Settings } from './spec';
 import { hasSecondLearner, lastTeacherStep } from './teacher';
 
 const REHEARSED_TASKS = 4;
+/** Weights that take more of the budget than this leave too little to train with. */
+const WEIGHTS_SHARE = 0.75;
 
 /** Undefined when all the weights train. */
 export function adapterShapeOf(
@@ -29,12 +33,18 @@ export function adapterShapeOf(
   return adapter ?? onEveryProjection(config, settings['train.loraRank'], settings['train.loraAlpha']);
 }
 
-/** For a model that has not been downloaded yet. No supported type has fewer than two bytes a weight. */
-export function checkRoomFor(config: DecoderConfig, budgetGB: number): void {
-  const least = 2 * sum(matrixSizes(config));
-  if (least <= budgetGB * GB) return;
+const atBits = (bits: Bits): string =>
+  `the model at ${bits} bits (--quantize ${bits}, or :${bits}-bit after its name)`;
+
+/** For a model that has not been downloaded yet, whose weights will take `bytes`. */
+export function checkRoomFor(config: DecoderConfig, bytes: number, budgetGB: number): void {
+  if (bytes <= budgetGB * GB) return;
+  const bits =
+    bytes >= leastBytes(config) &&
+    BITS.find((each) => leastBytes(config, each) < WEIGHTS_SHARE * budgetGB * GB);
   throw new Refusal(
-    `its weights alone need ${sizeInWords(least)}, and the memory budget is ${budgetGB} GB. Choose a smaller model, or raise the budget.`,
+    `its weights alone need ${sizeInWords(bytes)}, and the memory budget is ${budgetGB} GB. ` +
+      `Choose a smaller model${bits ? ` or ${atBits(bits)}` : ''}, or raise the budget.`,
   );
 }
 
@@ -79,7 +89,7 @@ export async function bestPlan(
     );
   const workload = {
     config,
-    types: storedTypes(config, model.weights),
+    weightBytes: storedBytes(config, model.weights),
     adapter: adapterShapeOf(spec, config),
     learners: policies + Number(hasSecondLearner(spec)),
     // A warm-up keeps its result, and a past step has as many adapters as the present one.
@@ -92,7 +102,7 @@ export async function bestPlan(
     longest,
     bindingBytes: backend?.gpu && backend.maxStorageBytes,
 
-    teacher: teacher && { config: teacher.config, types: storedTypes(teacher.config, teacher.weights) },
+    teacher: teacher && { config: teacher.config, weightBytes: storedBytes(teacher.config, teacher.weights) },
   };
   return planMemory(workload, settings['train.memoryGB'] * GB);
 }
@@ -144,6 +154,14 @@ export async function planRun(
       fitting.push(Object.entries(change)[0].join('='));
       break;
     }
+  }
+  for (const bits of model.isQuantised || model.isPocket || spec.settings['train.mode'] === 'full'
+    ? []
+    : BITS) {
+    const smaller = { ...model, weights: quantised(model.weights, model.config, bits), isQuantised: true };
+    if ((await bestPlan(smaller, spec, spares, teacher)).bytes > budgetGB * GB) continue;
+    fitting.push(atBits(bits));
+    break;
   }
   throw new Refusal(
     `this run needs at least ${sizeInWords(plan.bytes)}, ` +

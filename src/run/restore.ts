@@ -1,6 +1,6 @@
 /** From a run file back to a run that can go on. */
 import type { Engine } from '../engine/engine';
-import { allPlans, decoderPlan } from '../engine/layout';
+import { tensorShapes } from '../engine/layout';
 import { moduleOf, projections } from '../engine/lora';
 import type { TensorSource } from '../engine/tensors';
 import { upload } from '../engine/transfer';
@@ -19,7 +19,7 @@ export const sourceIn = (saved: SavedRun, prefix: string): TensorSource =>
 function trainedShapes({ spec }: SavedRun, { config }: Model): { name: string; shape: number[] }[] {
   if (!trainsWeights(spec)) return [];
   const adapter = adapterShapeOf(spec, config);
-  if (!adapter) return allPlans(decoderPlan(config)).flatMap(({ pieces }) => pieces);
+  if (!adapter) return [...tensorShapes(config)].map(([name, shape]) => ({ name, shape }));
   return projections(config).flatMap((piece) => {
     const [module, [outputs, inputs]] = [moduleOf(piece), piece.shape];
     const rank = adapter[module]?.rank;

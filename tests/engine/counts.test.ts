@@ -10,7 +10,7 @@ import { download } from '../../src/engine/transfer';
 import { TRIAL_CONFIGS } from '../../src/engine/trial';
 import { createWebGpuBackend } from '../../src/engine/webgpu/backend';
 import { PLAIN } from '../../src/engine/webgpu/variants';
-import { randomTensors, storedTypes } from '../../src/engine/weights';
+import { randomTensors, storedBytes } from '../../src/engine/weights';
 import { range } from '../../src/trace/statistics';
 import { alteredAdapter, BACKENDS } from '../support/backends';
 import { startRun } from '../support/fixtures';
@@ -118,9 +118,9 @@ test.each(['wasm', 'webgpu'] as const)(
     for (const longest of [2048, 3072, 4096]) {
       const backend = await BACKENDS[name]();
       const engine = await Engine.load(backend, config, source);
-      const types = storedTypes(config, source);
+      const weightBytes = storedBytes(config, source);
       await engine.follow(
-        planMemory({ config, types, learners: 1, spares: 0, sequences: 1, longest }, Infinity),
+        planMemory({ config, weightBytes, learners: 1, spares: 0, sequences: 1, longest }, Infinity),
       );
       const batch = [wholeSequence(range(longest).map((at) => at % 100))];
       await engine.forwardBackward(engine.fullCopy(), batch, crossEntropy(batch));

@@ -7,7 +7,7 @@ import { planMemory } from '../../src/engine/memoryPlan';
 import { wholeSequence } from '../../src/engine/scorer';
 import { sourceOf } from '../../src/engine/tensors';
 import { createTrial, disagreement, engineOutcome, samplingGap, TRIAL_CONFIGS } from '../../src/engine/trial';
-import { storedTypes } from '../../src/engine/weights';
+import { storedBytes } from '../../src/engine/weights';
 import { Random } from '../../src/trace/random';
 import { range } from '../../src/trace/statistics';
 import { FOR_HARDWARE, IS_THOROUGH, onBackends, useBackend } from '../support/backends';
@@ -26,7 +26,7 @@ async function open(backend, config) {
   const engine = await Engine.load(backend, config, sourceOf(tensors));
   const weights = await engine.withAdapter(adapter);
   const sample = (requests) => engine.sample(weights, requests, { ...engine.plain, stopIds: [] });
-  return { engine, weights, sample, types: storedTypes(config, sourceOf(tensors)) };
+  return { engine, weights, sample, weightBytes: storedBytes(config, sourceOf(tensors)) };
 }
 
 onBackends((backend) => {
@@ -107,14 +107,14 @@ onBackends((backend) => {
     thorough,
     async () => {
       const config = TRIAL_CONFIGS.Qwen3;
-      const { engine, weights, sample, types } = await open(backend(), config);
+      const { engine, weights, sample, weightBytes } = await open(backend(), config);
       const requests = range(8).map((index) => ({
         prompt: range(120).map((at) => (at + index) % 131),
         maxTokens: 8,
         key: [index],
       }));
       const exact = await sample(requests);
-      const workload = { config, types, learners: 0, spares: 0, sequences: 8, longest: 128 };
+      const workload = { config, weightBytes, learners: 0, spares: 0, sequences: 8, longest: 128 };
       const roomy = planMemory(workload, Infinity);
       await engine.follow(roomy);
       expect(engine.budget.cacheType).toBeUndefined();
@@ -140,8 +140,8 @@ onBackends((backend) => {
     const { tensors } = createTrial(config, 'full');
     tensors.get('model.layers.0.self_attn.q_norm.weight').data.fill(60);
     const engine = await Engine.load(backend(), config, sourceOf(tensors));
-    const types = storedTypes(config, sourceOf(tensors));
-    const plan = planMemory({ config, types, learners: 0, spares: 0, sequences: 64, longest: 128 }, 0);
+    const weightBytes = storedBytes(config, sourceOf(tensors));
+    const plan = planMemory({ config, weightBytes, learners: 0, spares: 0, sequences: 64, longest: 128 }, 0);
     await engine.follow(plan);
     expect([plan.isCramped, engine.budget.cacheType]).toEqual([true, undefined]);
   });

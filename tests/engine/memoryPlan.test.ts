@@ -4,18 +4,19 @@ import { QWEN3_06B } from '../../src/benchmark/shapes';
 import { crossEntropy } from '../../src/engine/crossEntropy';
 import { Engine } from '../../src/engine/engine';
 import { freshAdapter, onEveryProjection } from '../../src/engine/lora';
+import { BYTES } from '../../src/engine/matrix';
 import { matrixSizes, planMemory } from '../../src/engine/memoryPlan';
 import { wholeSequence } from '../../src/engine/scorer';
 import { sourceOf } from '../../src/engine/tensors';
 import { TRIAL_CONFIGS } from '../../src/engine/trial';
 import { randomTensors } from '../../src/engine/weights';
-import { range } from '../../src/trace/statistics';
+import { range, sum } from '../../src/trace/statistics';
 import { BACKENDS, onBackends } from '../support/backends';
 import { gradientsOf } from '../support/fixtures';
 
 const workloadOf = (config, type, rank: number, sequences: number, longest: number) => ({
   config,
-  types: matrixSizes(config).map(() => type),
+  weightBytes: sum(matrixSizes(config)) * BYTES[type],
   adapter: rank ? onEveryProjection(config, rank, 2 * rank) : undefined,
   learners: 1,
   spares: 0,

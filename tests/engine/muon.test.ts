@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { matrixPiece, plainAxis, stacked } from '../../src/engine/layout';
+import { plainAxis } from '../../src/engine/axes';
+import { matrixPiece, stacked } from '../../src/engine/plans';
 import { Muon } from '../../src/engine/muon';
 import { createTrainables } from '../../src/engine/weights';
 import { range } from '../../src/trace/statistics';

@@ -8,3 +8,5 @@ import '../engine/sharing.test';
 import '../engine/masks.test';
 import '../engine/training.test';
 import '../engine/largeVocabulary.test';
+import '../engine/deltaNet.test';
+import '../engine/quantised.test';

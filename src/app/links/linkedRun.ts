@@ -1,5 +1,5 @@
 /** How much of a run a link can hold. */
-import { HUB_NAME } from '../../models/hub';
+import { isOnHub } from '../../models/names';
 import { settingsFor } from '../../run/recipes';
 import { inputKinds, methodOf } from '../../run/registry';
 import { isAllOnServer } from '../../run/roles';
@@ -10,7 +10,7 @@ import { viewOf } from '../state/methodViews';
 import { editedIn, type RunState } from '../state/runState';
 import { startingSettings, type LinkedChange, type LinkedRun } from './link';
 
-const isFromFolder = ({ model }: RunState): boolean => !!model && !HUB_NAME.test(model.name);
+const isFromFolder = ({ model }: RunState): boolean => !!model && !isOnHub(model.name);
 
 /** What this run depends on and no link holds, in words. With any of it, a link gives another run. */
 export function leftOutOf(run: RunState): string[] {

@@ -1,6 +1,6 @@
 /** Reads a link. It is taken whole or refused whole, since part of one would pass for a run that it is not. */
 import { LESSON_NAMES, RECORDING_NAMES } from '../../methods/lessons';
-import { HUB_NAME } from '../../models/hub';
+import { isOnHub } from '../../models/names';
 import { checkSpec } from '../../run/checks';
 import { MOST_STEPS } from '../../run/coreSettings';
 import { recipeName } from '../../run/recipes';
@@ -76,7 +76,7 @@ const stepIn = (name: string, text: string): number => whole(name, text, 0);
 const indexIn = (name: string, text: string): number => whole(name, text, 1) - 1;
 
 function hubNameIn(name: string, text: string): string {
-  if (HUB_NAME.test(text)) return text;
+  if (isOnHub(text)) return text;
   throw new Refusal(`${name} must be a Hub name such as Qwen/Qwen3-0.6B, not "${text}".`);
 }
 

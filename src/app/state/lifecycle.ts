@@ -1,6 +1,6 @@
 /** Putting a run into the worker: a new one, a saved one, or this one again after its device has gone. */
 import { proxy, type Remote } from 'comlink';
-import { HUB_NAME } from '../../models/hub';
+import { isOnHub } from '../../models/names';
 import { hasInputs, inputKinds, inputsOf, RECIPES, specOf } from '../../run/registry';
 import { messageOf } from '../../trace/refusal';
 import { recallSettings, rememberSettings } from '../storage/settingsMemory';
@@ -74,7 +74,7 @@ useRun.subscribe(({ settings, pending, status, traces }, before) => {
 askBeforeLosing(() => {
   const run = useRun.getState();
   const { model, startingAdapter, teacherModel } = run;
-  const hasFiles = (model && !HUB_NAME.test(model.name)) || startingAdapter || teacherModel || hasInputs(run);
+  const hasFiles = (model && !isOnHub(model.name)) || startingAdapter || teacherModel || hasInputs(run);
   return shownSlot && !shownSlot.saved && !!hasFiles && 'the files that you chose for this run';
 });
 

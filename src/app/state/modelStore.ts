@@ -2,7 +2,8 @@
 import { proxy } from 'comlink';
 import { z } from 'zod';
 import { create } from 'zustand';
-import { HUB_ENDPOINT, HUB_NAME } from '../../models/hub';
+import { HUB_ENDPOINT } from '../../models/hub';
+import { isOnHub } from '../../models/names';
 import { Refusal } from '../../trace/refusal';
 import { listCachedModels, removeCachedModel, type CachedModel } from '../storage/modelCache';
 import { recall, remember } from '../storage/tabMemory';
@@ -48,7 +49,7 @@ export async function uncache(repository: string): Promise<void> {
 /** Takes a name, or the address of a model's page. */
 function repositoryIn(text: string): string {
   const name = text.trim().replace(/^(https?:\/\/)?(huggingface|hf)\.co\/([^/]+\/[^/?#]+).*$/, '$3');
-  if (!HUB_NAME.test(name)) throw new Refusal(`"${name}" is not a Hub name. One looks like Qwen/Qwen3-0.6B.`);
+  if (!isOnHub(name)) throw new Refusal(`"${name}" is not a Hub name. One looks like Qwen/Qwen3-0.6B.`);
   return name;
 }
 

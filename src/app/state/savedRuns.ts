@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { listingOf } from '../../export/listing';
 import { exportParts, type PartName } from '../../export/parts';
 import { blobFile, blobFolder } from '../../io/folder';
-import { HUB_NAME } from '../../models/hub';
+import { isOnHub, parseModelName, withBits } from '../../models/names';
 import { fingerprint, openModel } from '../../models/model';
 import { isPocketName, specOf } from '../../run/registry';
 import { openRunFile } from '../../run/runFile';
@@ -14,7 +14,7 @@ import { claimRun } from '../storage/runLocks';
 import type { ShelvedRun } from '../storage/runShelf';
 import { recall } from '../storage/tabMemory';
 import { inWorker, openExporter } from '../worker/bridge';
-import type { FolderFiles } from '../worker/source';
+import { openChosen, type FolderFiles } from '../worker/source';
 import { newRunId, OPEN_RUN, trySaving } from './autosave';
 import { reset } from './controller';
 import { allRuns, fileOf, refreshLibrary, shelve, useLibrary } from './libraryStore';
@@ -26,8 +26,8 @@ import { setChoice, useRun } from './runStore';
 import { useServer } from './serverStore';
 import { currency } from './trainerLink';
 
-function hasWeights({ name, files }: FolderFiles, wanted: string): Promise<boolean> {
-  return openModel(blobFolder(name, files))
+function hasWeights(chosen: FolderFiles, wanted: string): Promise<boolean> {
+  return openChosen(chosen)
     .then(fingerprint)
     .then(
       (found) => found === wanted,
@@ -41,8 +41,10 @@ async function findModel(
   { name, fingerprint: wanted }: SavedRun['model'],
   chosen: FolderFiles | undefined,
 ): Promise<FolderFiles> {
-  if (chosen && (chosen.name === name || (await hasWeights(chosen, wanted)))) return chosen;
-  if (!HUB_NAME.test(name))
+  const alike = chosen && { ...chosen, name: withBits(chosen.name, parseModelName(name).bits) };
+  if (alike && (alike.name === name || (await hasWeights(alike, wanted))))
+    return alike.name === chosen.name ? chosen : alike;
+  if (!isOnHub(name))
     throw new Refusal(
       `${runName} was trained from the folder ${name}, which a page cannot find again. Choose it under Model, and try again.`,
     );

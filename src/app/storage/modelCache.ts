@@ -7,6 +7,7 @@ import { database } from './database';
 import { storageTrouble } from './trouble';
 
 export interface Manifest {
+  /** For a GGUF file, its quantisation follows, after a colon. */
   repository: string;
   commit: string;
   /** Every file that the model needs. */

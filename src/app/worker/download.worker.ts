@@ -5,8 +5,12 @@ import { blobFile, readJson, type ModelFile } from '../../io/folder';
 import { Transient } from '../../io/retry';
 import { decoderConfig } from '../../models/config';
 import { download } from '../../models/download';
-import { apiCatalogue, type Hub, type RemoteFile } from '../../models/hub';
+import { ggufAmong, remoteFile } from '../../models/gguf/hub';
+import { openGguf } from '../../models/gguf/open';
+import { apiCatalogue, listingOf, type Hub, type RemoteFile } from '../../models/hub';
 import { MODEL_TEXTS, shardsIn } from '../../models/model';
+import { parseModelName, withBits } from '../../models/names';
+import { leastBytes } from '../../models/quantise';
 import { checkRoomFor } from '../../run/plan';
 import { naming, Refusal } from '../../trace/refusal';
 import { sum } from '../../trace/statistics';
@@ -35,26 +39,27 @@ class Download {
 
   constructor(
     private readonly hub: Hub,
-    private readonly repository: string,
+    private readonly name: string,
     private readonly onProgress: (progress: DownloadProgress) => void,
   ) {
-    this.entry = new CacheEntry(repository);
+    this.entry = new CacheEntry(withBits(name, undefined));
   }
 
   /** A model that is whole in the cache needs no network. */
   async run(budgetGB: number): Promise<Downloaded> {
     const manifest = (await this.entry.manifest()) ?? (await this.survey(budgetGB));
     for (const file of manifest.files) await this.fetch(manifest, file);
-    return { name: this.repository, files: this.files, uncached: this.entry.trouble };
+    return { name: this.name, files: this.files, uncached: this.entry.trouble };
   }
 
   /** Finds the files. The config comes first, so a model that cannot run here is refused before its weights are fetched. */
   private async survey(budgetGB: number): Promise<Manifest> {
-    const { repository } = this;
+    const { source: repository, variant, bits } = parseModelName(this.name);
     const catalogue = apiCatalogue(this.hub);
+    const { commit, names } = await listingOf(this.hub, repository);
     const manifest: Manifest = {
-      repository,
-      commit: await catalogue.commitOf(repository),
+      repository: withBits(this.name, undefined),
+      commit,
       files: [],
       verified: {},
     };
@@ -65,14 +70,27 @@ class Download {
     };
     const read = async (file: RemoteFile): Promise<ModelFile> => blobFile(file.name, await this.peek(file));
 
+    if (variant) {
+      const file = await add(ggufAmong(names, variant));
+      if (!file) throw new Refusal(`its file of ${variant} has gone.`);
+      await openGguf(remoteFile(this.hub, file), {
+        bits,
+        vet: (shape, bytes) => checkRoomFor(shape, bytes, budgetGB),
+      });
+      await this.entry.note(manifest);
+      return manifest;
+    }
     const config = await add('config.json');
     if (!config)
-      throw new Refusal('it has no config.json, so it is not a model in the form that is read here.');
-    checkRoomFor(decoderConfig(config.name, await readJson(await read(config), z.unknown())), budgetGB);
+      throw new Refusal(
+        `it has no config.json. For a GGUF file, name its quantisation, as in ${repository}:Q4_K_M.`,
+      );
+    const shape = decoderConfig(config.name, await readJson(await read(config), z.unknown()));
+    checkRoomFor(shape, leastBytes(shape, bits), budgetGB);
     for (const name of MODEL_TEXTS.filter((each) => each !== config.name)) await add(name);
     if (!(await add(WEIGHTS))) {
       const index = await add(INDEX);
-      if (!index) throw new Refusal(`it has no ${WEIGHTS}. Only safetensors weights are read.`);
+      if (!index) throw new Refusal(`it has no ${WEIGHTS}. Only safetensors and GGUF weights are read.`);
       for (const shard of await shardsIn(await read(index))) await add(shard);
     }
     await this.entry.note(manifest);

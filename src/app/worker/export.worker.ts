@@ -7,7 +7,7 @@ import { exportedFiles, type PartName } from '../../export/parts';
 import { blobFile, blobFolder, type OutputFile } from '../../io/folder';
 import { openModel } from '../../models/model';
 import { openRunFile } from '../../run/runFile';
-import { fetchPocket, type FolderFiles } from './source';
+import { fetchPocket, openChosen, type FolderFiles } from './source';
 
 async function* piecesOf({ content }: OutputFile): AsyncGenerator<Uint8Array> {
   yield* content();
@@ -24,7 +24,7 @@ const exporter = {
   ): Promise<{ name: string; blob: Blob; gaps: string[] }> {
     const saved = await openRunFile(blobFile(name, file));
     const files = await exportedFiles(saved, [part], () =>
-      base ? openModel(blobFolder(base.name, base.files)) : fetchPocket(siteAddress, saved.model.name),
+      base ? openChosen(base) : fetchPocket(siteAddress, saved.model.name),
     );
     const gaps = gapsIn(saved, [part]);
     if (files.length > 1)

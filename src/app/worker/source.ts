@@ -1,6 +1,8 @@
 /** Where a worker's models come from: the site for Pocket, and blobs for any other. */
-import { fileOf } from '../../io/folder';
-import { openModel, type Model } from '../../models/model';
+import { blobFile, blobFolder, fileOf } from '../../io/folder';
+import { isGgufName, openGguf } from '../../models/gguf/open';
+import { openModel, type Model, type Vet } from '../../models/model';
+import { parseModelName } from '../../models/names';
 import { POCKET_FILES } from '../../pocket/blueprint';
 import { messageOf, Refusal } from '../../trace/refusal';
 
@@ -8,6 +10,16 @@ import { messageOf, Refusal } from '../../trace/refusal';
 export interface FolderFiles {
   name: string;
   files: Record<string, Blob>;
+}
+
+/** A Hugging Face folder, or one GGUF file. */
+export async function openChosen({ name, files }: FolderFiles, vet?: Vet): Promise<Model> {
+  const opening = { vet, bits: parseModelName(name).bits };
+  const ggufs = 'config.json' in files ? [] : Object.keys(files).filter(isGgufName);
+  if (ggufs.length > 1) throw new Refusal(`${name}: it has ${ggufs.length} GGUF files. Choose one of them.`);
+  return ggufs.length
+    ? openGguf(blobFile(name, files[ggufs[0]]), opening)
+    : openModel(blobFolder(name, files), opening);
 }
 
 /** Only these are asked for, since some hosts answer for a missing file with a web page. */

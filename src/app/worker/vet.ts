@@ -2,7 +2,7 @@
 import { shapeOf } from '../../engine/lora';
 import { blobFile, blobFolder } from '../../io/folder';
 import { loadAdapter } from '../../models/adapter';
-import { openModel, type Model } from '../../models/model';
+import type { Model } from '../../models/model';
 import { worldFor } from '../../run/checks';
 import { bestPlan, checkRoomFor, planRun } from '../../run/plan';
 import { lineupFor } from '../../run/recipes';
@@ -12,7 +12,7 @@ import type { RunSpec } from '../../run/spec';
 import { taughtBy, teacherSource } from '../../run/teacher';
 import { evidenceNotes } from '../../run/warmUp/checks';
 import { messageOf } from '../../trace/refusal';
-import { fetchPocket, type FolderFiles } from './source';
+import { fetchPocket, openChosen, type FolderFiles } from './source';
 import { SPARES } from './workbench';
 
 export interface Candidate {
@@ -31,8 +31,8 @@ export async function vet(candidate: Candidate): Promise<string | undefined> {
   const { siteAddress, model, adapter, teacher, saved } = candidate;
   let { spec } = candidate;
   const { recipe, settings } = spec;
-  const open = ({ name, files }: FolderFiles): Promise<Model> =>
-    openModel(blobFolder(name, files), (config) => checkRoomFor(config, settings['train.memoryGB']));
+  const open = (chosen: FolderFiles): Promise<Model> =>
+    openChosen(chosen, (config, bytes) => checkRoomFor(config, bytes, settings['train.memoryGB']));
 
   const base = await (model ? open(model) : fetchPocket(siteAddress, lineupFor(recipe, settings).pocket));
   if (saved) await checkBaseModel(await openRunFile(blobFile(saved.name, saved.file)), base);

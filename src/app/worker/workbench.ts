@@ -12,7 +12,7 @@ import type { LoadedModel } from '../../run/run';
 import type { RunSpec } from '../../run/spec';
 import { taughtBy, teacherSource } from '../../run/teacher';
 import { browserPlatform } from './platform';
-import { fetchPocket, type FolderFiles } from './source';
+import { fetchPocket, openChosen, type FolderFiles } from './source';
 
 export interface Fitting {
   siteAddress: string;
@@ -46,7 +46,7 @@ export class Workbench {
   ) {}
 
   static async open({ siteAddress, backend: choice, model, isGentle }: Fitting): Promise<Workbench> {
-    const chosen = model && (await openModel(blobFolder(model.name, model.files)));
+    const chosen = model && (await openChosen(model));
     const gpuOptions = { ...browserPlatform.gpuOptions, ...(isGentle && { submitMs: GENTLE_SUBMIT_MS }) };
     const platform = { ...browserPlatform, gpuOptions };
     const { backend, reason } = await chooseBackend(platform, choice, chosen?.config ?? POCKET_CONFIG);
@@ -81,9 +81,7 @@ export class Workbench {
       return { spec: asked };
     }
     const { ready } = methodOf(asked).teaching!;
-    const model = await (source === 'ready'
-      ? fetchPocket(this.siteAddress, ready)
-      : openModel(blobFolder(chosen!.name, chosen!.files)));
+    const model = await (source === 'ready' ? fetchPocket(this.siteAddress, ready) : openChosen(chosen!));
     const spec = await taughtBy(asked, student, model, source === 'ready' ? ready : model.path);
     await planRun(student, spec, SPARES, model);
     const { fingerprint } = spec.teacher!;

@@ -5,7 +5,8 @@ import { Usage, type Backend } from '../backend';
 import { MAX_CONTEXT } from '../config';
 import { BYTES, type Matrix } from '../matrix';
 import { Heap, MAX_BYTES, MAX_PAGES, type Block } from './heap';
-import { addressOf, wasmKernels } from './launches';
+import { wasmKernels } from './launches';
+import { addressOf } from './operands';
 import { ThreadPool, type Threads } from './threads';
 import { TilePicker, type Tile } from './tilePicker';
 

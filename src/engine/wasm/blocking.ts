@@ -11,6 +11,8 @@ export function blockingOf(
   { rows, cols }: Matrix,
   threads: number,
   tileRows: number,
+  /** A block has a multiple of this many columns. */
+  together: number,
 ): { blocks: number; blockRows: number; blockColumns: number } {
   let across = Math.ceil(cols / (rows <= FEW_ROWS ? NARROWEST : LARGEST.columns));
   let down = Math.ceil(rows / LARGEST.rows);
@@ -24,7 +26,7 @@ export function blockingOf(
   }
   const [blockRows, blockColumns] = [
     roundUp(rows / down, tileRows),
-    rows <= FEW_ROWS ? NARROWEST : roundUp(cols / across, 16),
+    rows <= FEW_ROWS ? NARROWEST : roundUp(cols / across, together),
   ];
   return { blocks: Math.ceil(rows / blockRows) * Math.ceil(cols / blockColumns), blockRows, blockColumns };
 }

@@ -26,7 +26,7 @@ export class Heap {
     if (!gap || !this.reach(gap.start + size + OVERREAD)) {
       throw new Refusal(
         'this needs more memory than Wasm can have (4 GiB at most). ' +
-          'Use LoRA, a smaller model, shorter sequences or the WebGPU backend.',
+          'Use LoRA, a smaller or quantised model, shorter sequences or the WebGPU backend.',
       );
     }
     const address = gap.start;

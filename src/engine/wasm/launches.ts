@@ -4,6 +4,7 @@ import {
   slotsOf,
   SQUARE_PARTS,
   type Attention,
+  type Gating,
   type Heads,
   type HeadShape,
   type Kernels,
@@ -11,28 +12,25 @@ import {
   type Matmul,
   type Norm,
 } from '../backend';
-import { BYTES, repeatRow, roundUp, sliceColumns, type DataType, type Matrix } from '../matrix';
+import { FORMATS, isBlockType } from '../formats';
+import { repeatRow, roundUp, sliceColumns, type DataType, type Matrix } from '../matrix';
 import { blockingOf } from './blocking';
-import type { Block } from './heap';
+import { addresses, addressOf, EXP, MOVE, strided, widthOf } from './operands';
+import { recurrentKernels } from './recurrent';
 import type { ThreadPool } from './threads';
 import type { TilePicker } from './tilePicker';
 
 /** These match the constants in ./kernels. */
-const DTYPE: Partial<Record<DataType, number>> = { f32: 0, f16: 1, bf16: 2 };
+const DTYPE: Partial<Record<DataType, number>> = Object.fromEntries(
+  ['f32', 'f16', 'bf16', ...Object.keys(FORMATS)].map((type, index) => [type, index]),
+);
 const FORM = { NT: 0, NN: 1, TN: 2 };
 const CHOICE = { given: 0, sampled: 1, greedy: 2 };
 const QUERIES_A_BLOCK = 4;
 
-/** Rough costs, in multiply-adds, of moving one value and of one exponential. */
-const MOVE = 4;
-const EXP = 16;
 /** A product with a side shorter than this spends much of its time outside the inner loop. */
 const SHORTEST_TIMED_SIDE = 48;
 
-export const addressOf = (m: Matrix): number => (m.storage as Block).address + m.offset * BYTES[m.dtype];
-const strided = (m: Matrix): number[] => [addressOf(m), m.stride * BYTES[m.dtype]];
-const addresses = (...matrices: Matrix[]): number[] => matrices.map(addressOf);
-const widthOf = (m: Matrix): number => 4 * m.cols;
 /** The bytes of one head's keys. */
 const planeOf = (cache: Matrix, shape: HeadShape): number => slotsOf(cache, shape) * widthOf(cache);
 
@@ -44,7 +42,8 @@ function headOperands(cache: Matrix, heads: Heads): number[] {
   const { qkv, tokens, rope, headNorm, queryHeads, kvHeads, headWidth, headSize, epsilon } = heads;
   const widths = [queryHeads, kvHeads, 1].map((count) => 4 * count * headWidth);
   return [
-    ...addresses(qkv, tokens, rope),
+    ...strided(qkv),
+    ...addresses(tokens, rope),
     headNorm ? addressOf(headNorm) : 0,
     ...widths,
     planeOf(cache, heads),
@@ -73,7 +72,12 @@ export function wasmKernels(pool: ThreadPool, tiles: TilePicker): Kernels {
     const depth = depthOf(operands);
     const isTimed = Math.min(out.rows, out.cols, depth) >= SHORTEST_TIMED_SIDE;
     tiles.run(isTimed ? out.rows * out.cols * depth : 0, (tile) => {
-      const { blocks, blockRows, blockColumns } = blockingOf(out, pool.count, tile.rows);
+      const { blocks, blockRows, blockColumns } = blockingOf(
+        out,
+        pool.count,
+        tile.rows,
+        isBlockType(b.dtype) ? 32 : 16,
+      );
       // prettier-ignore
       pool.run('matmul', blocks, ((out.rows + MOVE) * out.cols * depth) / blocks, [
         ...strided(out), ...(addend ? strided(addend) : [0, 0]), ...strided(a), ...strided(b),
@@ -87,7 +91,15 @@ export function wasmKernels(pool: ThreadPool, tiles: TilePicker): Kernels {
     pool.run('combine', out.rows, MOVE * out.cols, operands);
   }
 
+  const gatingOperands = ({ x, gate, by }: Gating): number[] => [
+    ...strided(x),
+    ...strided(gate),
+    widthOf(x),
+    Number(by === 'silu'),
+  ];
+
   return {
+    ...recurrentKernels(pool),
     matmul,
     combine,
     // A call costs a CPU next to nothing, so only the addend is fused into the product.
@@ -160,6 +172,16 @@ export function wasmKernels(pool: ThreadPool, tiles: TilePicker): Kernels {
         [dQueries, dCache, dAttended],
         attention,
       );
+    },
+    gate(out, gating) {
+      pool.run('gate', out.rows, EXP * out.cols, [...strided(out), ...gatingOperands(gating)]);
+    },
+    gateBackward(dGate, dOut, gating) {
+      pool.run('gateBackward', dOut.rows, EXP * dOut.cols, [
+        ...strided(dGate),
+        ...strided(dOut),
+        ...gatingOperands(gating),
+      ]);
     },
     swigluBackward(gateUp, dOut) {
       pool.run('swigluBackward', dOut.rows, EXP * dOut.cols, [...addresses(gateUp, dOut), widthOf(dOut)]);

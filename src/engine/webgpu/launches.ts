@@ -1,7 +1,7 @@
 /** Turns each operation into the launches of the variant that is in use. */
 import type { DecodingKernels } from '../accelerator';
 import type { Kernels } from '../backend';
-import { MOST_DECODED } from '../decoder';
+import { MOST_DECODED } from '../passes';
 import type { Matrix } from '../matrix';
 import type { Workspace } from '../workspace';
 import { adamw, sumSquares } from './kernels/adamw';
@@ -11,9 +11,12 @@ import { prepareHeads, prepareHeadsBackward } from './kernels/heads';
 import { foldLogits, logitsBackward, logitsToMasses, maskLogits } from './kernels/logits';
 import { matmul, type MatrixUnits } from './kernels/matmul/launch';
 import { inSlices } from './kernels/matmul/slices';
+import { convolve } from './kernels/recurrence/convolution';
+import { findRates, findRatesBackward } from './kernels/recurrence/rates';
+import { scan } from './kernels/recurrence/scan';
 import { rmsNorm, rmsNormBackward } from './kernels/rmsNorm';
 import { combine, gatherRows, scaleRows, scatterRows, sumStrips } from './kernels/rows';
-import { gate, swigluBackward } from './kernels/swiglu';
+import { gate, gateBackward, gateBy, swigluBackward } from './kernels/swiglu';
 import type { Launch } from './shader';
 import { TEAMS } from './team';
 import type { Offers, Variants } from './variants';
@@ -75,7 +78,15 @@ export function webGpuKernels(launcher: Launcher): Kernels {
       );
       return attentionBackward({ dQueries, dCache, dAttended, expectations }, operands, variants);
     }),
+    gate: launching(gateBy),
+    gateBackward: launching(gateBackward),
     swigluBackward: launching(swigluBackward),
+    convolve: launching((...operands) => convolve(false, ...operands)),
+    convolveBackward: launching((...operands) => convolve(true, ...operands)),
+    scan: launching((...operands) => scan(false, ...operands)),
+    scanBack: launching((...operands) => scan(true, ...operands)),
+    findRates: launching(findRates),
+    findRatesBackward: launching(findRatesBackward),
     maskLogits: launching(maskLogits),
     foldLogits: launching((...operands) => foldLogits(...operands, variants)),
     logitsToMasses: launching(logitsToMasses),

@@ -1,5 +1,6 @@
 /** The frame round every WGSL kernel: its bindings, its uniforms, and which item a thread works on. */
 import { range } from '../../trace/statistics';
+import { FORMATS, isBlockType, type BlockType } from '../formats';
 import type { DataType, Matrix } from '../matrix';
 
 /** How a kernel sees a matrix. `four` is four floats at a time, widened to f32 whatever their stored type. */
@@ -96,7 +97,34 @@ const WIDEN: Partial<Record<DataType, string>> = {
   b16: 'fromB16(v)',
 };
 
+/** A shader has at most one quantised binding. Its blocks are aligned to two bytes only. */
+function declareBlocks(name: string, type: BlockType, index: number): string {
+  const { values, bytes, wgsl } = FORMATS[type];
+  return /* wgsl */ `
+@group(0) @binding(${index + 1}) var<storage, read> ${name}: array<u32>;
+fn fourBytes(at: u32) -> vec4u {
+  let shift = 8u * (at % 4u);
+  var word = ${name}[at / 4u] >> shift;
+  ${bytes % 4 ? `word |= select(${name}[(at + 3u) / 4u] << (32u - shift), 0u, shift == 0u);` : ''}
+  return (vec4u(word) >> vec4u(0, 8, 16, 24)) & vec4u(255);
+}
+fn signed(bytes: vec4u) -> vec4f { return vec4f(bitcast<vec4i>(bytes << vec4u(24)) >> vec4u(24)); }
+// Scales are often subnormal, and a GPU may flush those to zero.
+fn halfAt(at: u32) -> f32 {
+  let bits = ${name}[at / 4u] >> (8u * (at % 4u));
+  let size = select(bitcast<f32>(((bits & 0x7fffu) << 13u) + (112u << 23u)), f32(bits & 0x3ffu) * 0x1p-24f, (bits & 0x7c00u) == 0u);
+  return select(size, -size, (bits & 0x8000u) != 0u);
+}
+fn load_${name}(row: u32, column: u32) -> vec4f {
+  let vector = u.${name}Offset + row * u.${name}Stride + column;
+  let at = vector / ${values / 4}u * ${bytes}u;
+  let i = vector % ${values / 4}u * 4u;
+  ${wgsl}
+}`;
+}
+
 function declare(name: string, { matrix, view, writable }: Binding, index: number): string {
+  if (isBlockType(matrix.dtype)) return declareBlocks(name, matrix.dtype, index);
   const widen = WIDEN[matrix.dtype];
   const value = view === 'four' ? 'vec4f' : view;
   const stored = widen ? 'vec2u' : value;

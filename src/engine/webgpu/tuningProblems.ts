@@ -27,7 +27,13 @@ const RANK = 16;
 
 /** Sampling a step's rollouts, through one layer. Its result is how far that is from scoring them. */
 async function decoding(backend: Backend, model: DecoderConfig): Promise<Problem> {
-  const config = { ...model, layers: 1, vocabulary: Math.min(model.vocabulary, 1024) };
+  const config = {
+    ...model,
+    deltaNet: undefined,
+    gatesAttention: false,
+    layers: 1,
+    vocabulary: Math.min(model.vocabulary, 1024),
+  };
   const engine = await Engine.load(backend, config, seededWeights());
   const adapter = freshAdapter(config, onEveryProjection(config, RANK, RANK), ['tuning']);
   for (const { data } of adapter.tensors.values())

@@ -9,7 +9,7 @@ import { blobFolder } from '../../../io/folder';
 import { openModel } from '../../../models/model';
 import { chooseBackend } from '../../../run/backends';
 import { browserPlatform } from '../../worker/platform';
-import { fetchPocket, type FolderFiles } from '../../worker/source';
+import { fetchPocket, openChosen, type FolderFiles } from '../../worker/source';
 
 export interface Venue {
   backend: BackendName;
@@ -27,10 +27,7 @@ const ours = {
     const { backend } = await chooseBackend({ ...browserPlatform, threads }, name, SMOLLM2_135M);
     const prepare = jobsOn(backend, {
       pocket: () => fetchPocket(siteAddress, 'pocket'),
-      large: async () =>
-        model
-          ? openModel(blobFolder(model.name, model.files))
-          : { config: SMOLLM2_135M, weights: seededWeights() },
+      large: async () => (model ? openChosen(model) : { config: SMOLLM2_135M, weights: seededWeights() }),
     });
     for (const job of jobs) steps.push(await prepare(job));
     const large = `, on ${model?.name ?? "seeded weights of SmolLM2-135M's shape"}, with bf16 weights and f32 arithmetic`;

@@ -20,11 +20,11 @@ function rotate(out: usize, x: usize, angles: usize, half: usize, sign: f32): vo
 // prettier-ignore
 export function prepareHeads(
   begin: u32, end: u32, _scratch: usize,
-  queries: usize, cache: usize, qkv: usize, tokens: usize, rope: usize, headNorm: usize,
+  queries: usize, cache: usize, qkv: usize, stride: usize, tokens: usize, rope: usize, headNorm: usize,
   queryWidth: usize, kvWidth: usize, headWidth: usize, plane: usize, headSize: f32, epsilon: f32,
 ): void {
   for (let token = begin; token < end; token++) {
-    const row = qkv + token * (queryWidth + 2 * kvWidth);
+    const row = qkv + token * stride;
     const angles = rope + field(tokens, token, POSITION) * headWidth;
     let slot = cache + field(tokens, token, SLOT) * headWidth;
     for (let at: usize = 0; at < queryWidth + kvWidth; at += headWidth) {
@@ -42,11 +42,11 @@ export function prepareHeads(
 // prettier-ignore
 export function prepareHeadsBackward(
   begin: u32, end: u32, _scratch: usize,
-  dQkv: usize, dQueries: usize, dCache: usize, qkv: usize, tokens: usize, rope: usize, headNorm: usize,
+  dQkv: usize, dQueries: usize, dCache: usize, qkv: usize, stride: usize, tokens: usize, rope: usize, headNorm: usize,
   queryWidth: usize, kvWidth: usize, headWidth: usize, plane: usize, headSize: f32, epsilon: f32,
 ): void {
   for (let token = begin; token < end; token++) {
-    const row = token * (queryWidth + 2 * kvWidth);
+    const row = token * stride;
     const angles = rope + field(tokens, token, POSITION) * headWidth;
     let dSlot = dCache + token * headWidth;
     for (let at: usize = 0; at < queryWidth + kvWidth; at += headWidth) {

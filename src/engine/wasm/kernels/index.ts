@@ -10,8 +10,13 @@ export { foldLogits, logitsBackward, logitsToMasses, maskLogits } from './logits
 export { matmul } from './matmul';
 export { rmsNorm, rmsNormBackward } from './rmsNorm';
 export { combine, gatherRows, scaleRows, scatterRows, sumRows } from './rows';
-export { swiglu, swigluBackward } from './swiglu';
+export { convolve, convolveBackward } from './convolution';
+export { decaysBackward, findRates, strengthsBackward } from './rates';
+export { scan } from './scan';
+export { gate, gateBackward, swiglu, swigluBackward } from './swiglu';
 // Exported so that they are not inlined. In a larger function, V8 spills their accumulators.
 export { oneRow, tallTile, tile } from './tile';
 export { tallWideTile, wideTile } from './wideTile';
 export { dots, mix, spread } from './blockProducts';
+export { decodeGroups } from './blocks';
+export { widenRow, widenTransposed } from './widen';

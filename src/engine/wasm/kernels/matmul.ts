@@ -2,10 +2,12 @@
  * out = addend + scale·a·b. An item is one block of the output, and the size of a block changes no result. Its slice of
  * B is first packed into panels, so one inner loop serves every form and type.
  */
+import { Q8_0 } from './blocks';
 import { packPanel, PANEL_ROW } from './panel';
 import { bytesOf, VECTOR } from './simd';
 import { oneRow, tallTile, tile } from './tile';
 import { tallWideTile, wideTile } from './wideTile';
+import { widenRow, widenTransposed } from './widen';
 
 /** With this depth, four panels take 32 KiB and stay in the first-level cache. */
 const BLOCK_DEPTH: u32 = 256;
@@ -55,7 +57,11 @@ export function matmul(
     if (form == NT && rows <= FEW_ROWS) touch(packedA, b + firstColumn * bStride, b + (firstColumn + 8 * panels) * bStride);
     for (let k: u32 = 0; k < fullDepth; k += BLOCK_DEPTH) {
       const depth = min(BLOCK_DEPTH, fullDepth - k), panelSize = depth * PANEL_ROW;
-      for (let p: u32 = 0; p < panels; p++) {
+      if (dtype >= Q8_0 && form == NT) for (let p: u32 = 0; p < panels; p++)
+        widenTransposed(scratch + p * panelSize, b + (firstColumn + 8 * p) * bStride, bStride, k / 32, (k + depth) / 32, dtype, packedA);
+      else if (dtype >= Q8_0) for (let row: u32 = 0; row < depth; row++)
+        widenRow(scratch + row * PANEL_ROW, panelSize, b + (k + row) * bStride, firstColumn / 32, firstColumn / 32 + panels / 4, dtype, packedA);
+      else for (let p: u32 = 0; p < panels; p++) {
         const source = b + (firstColumn + 8 * p) * bColumnStep + k * bDepthStep;
         packPanel(scratch + p * panelSize, source, bStride, depth, form == NT, dtype);
       }

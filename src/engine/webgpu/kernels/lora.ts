@@ -6,7 +6,7 @@ import { reads, unrolled, writes, type Launch } from '../shader';
 
 export type Operands = Required<Pick<Launch, 'bindings' | 'integers' | 'floats'>>;
 
-const MOST_UPDATES = 3;
+const MOST_UPDATES = 4;
 
 /** The second half. `weightsOf` gives four ranks of B, with a vector for each of four columns. */
 export const UPDATES = /* wgsl */ `

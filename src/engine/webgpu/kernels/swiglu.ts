@@ -1,6 +1,6 @@
 /** gate·σ(gate)·up. Outside decoding, the forward pass is part of the product. */
 import { GATE_SPAN, type Lowering } from '../../accelerator';
-import type { Projection } from '../../backend';
+import type { Gating, Projection } from '../../backend';
 import type { Matrix } from '../../matrix';
 import { reads, writes, type Launch } from '../shader';
 import { lowering, loweringOperands, updateOperands, UPDATES } from './lora';
@@ -54,4 +54,24 @@ const BACKWARD = /* wgsl */ `
 export function swigluBackward(gateUp: Matrix, dOut: Matrix): Launch {
   const bindings = { gateUp: writes(gateUp), dOut: reads(dOut) };
   return { name: 'swigluBackward', bindings, ...overVectors(dOut, BACKWARD) };
+}
+
+const opening = ({ by }: Gating): string => /* wgsl */ `
+  let raw = load_gate(row, column);
+  let open = 1.0 / (1.0 + safeExp4(-raw));
+  let factor = ${by === 'silu' ? 'raw * open' : 'open'};`;
+
+export function gateBy(out: Matrix, gating: Gating): Launch {
+  const bindings = { out: writes(out), x: reads(gating.x), gate: reads(gating.gate) };
+  const body = `${opening(gating)} store_out(row, column, load_x(row, column) * factor);`;
+  return { name: `gateBy ${gating.by}`, bindings, ...overVectors(out, body) };
+}
+
+export function gateBackward(dGate: Matrix, dOut: Matrix, gating: Gating): Launch {
+  const bindings = { dGate: writes(dGate), dOut: writes(dOut), x: reads(gating.x), gate: reads(gating.gate) };
+  const body = /* wgsl */ `${opening(gating)}
+  let d = load_dOut(row, column);
+  store_dGate(row, column, d * load_x(row, column) * (${gating.by === 'silu' ? 'open + ' : ''}factor * (1.0 - open)));
+  store_dOut(row, column, d * factor);`;
+  return { name: `gateBackward ${gating.by}`, bindings, ...overVectors(dOut, body) };
 }

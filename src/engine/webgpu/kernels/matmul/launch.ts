@@ -1,6 +1,6 @@
 /** Matrix products: which kernel takes each. A forward product adds in one order, however many rows it has. */
 import { depthOf, type Matmul } from '../../../backend';
-import type { Matrix } from '../../../matrix';
+import { BYTES, type Matrix } from '../../../matrix';
 import { FULL_GPU, reads, writes, type Launch } from '../../shader';
 import type { Fragment, Variants } from '../../variants';
 import { blocks } from './blocks';
@@ -118,7 +118,7 @@ export function matmul(
     tile: [64, 64],
     teamSize: matricesTeam(fragment),
     extension: 'matrices',
-    code: () => inMatrices(fragment, operands.b.dtype === 'f32'),
+    code: () => inMatrices(fragment, BYTES[operands.b.dtype] !== 2),
   };
   return [
     findScales(operands, scales),
