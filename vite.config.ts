@@ -39,6 +39,15 @@ export default defineConfig({
         extends: true,
         test: { name: 'unit', include: ['tests/**/*.test.ts'], exclude: ['tests/{app,slow}/**'] },
       },
+      {
+        extends: true,
+        test: {
+          name: 'kernels',
+          include: ['tests/engine/*.test.ts'],
+          env: { MODE: 'kernels' },
+          testTimeout: 20 * MINUTE_MS,
+        },
+      },
       { extends: true, test: { name: 'browser', include: ['tests/app/*.test.ts'], globalSetup: SITE_SETUP } },
       {
         extends: true,

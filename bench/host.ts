@@ -1,5 +1,5 @@
 /** `npm run bench:host`: what the host spends on a decoded token at Qwen3-0.6B's shapes, with no GPU to wait for. */
-import { QWEN3_06B } from '../src/benchmark/shapes';
+import { QWEN3_06B } from '../src/models/shapes';
 import { distinctSequences } from '../src/benchmark/trainStep';
 import { Engine } from '../src/engine/engine';
 import { freshAdapter, onEveryProjection } from '../src/engine/lora';

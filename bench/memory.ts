@@ -1,6 +1,11 @@
-/** `npm run bench:memory`: one LoRA step of GRPO at Qwen3-0.6B's shapes on WebGPU, with its plan beside its peak. */
+/** `npm run bench:memory`: one LoRA step of GRPO at a real model's shapes, with its plan beside its peak. */
 import { parseArgs } from 'node:util';
-import { QWEN3_06B as config } from '../src/benchmark/shapes';
+import type { Backend } from '../src/engine/backend';
+import { createWasmBackend } from '../src/engine/wasm/backend';
+import { nodeThreads } from '../src/node/threads';
+import type { DecoderConfig } from '../src/engine/config';
+import { quantised } from '../src/models/quantise';
+import { QWEN35_4B, QWEN3_06B } from '../src/models/shapes';
 import { seededWeights } from '../src/engine/seededWeights';
 import { Engine } from '../src/engine/engine';
 import { freshAdapter, onEveryProjection } from '../src/engine/lora';
@@ -14,11 +19,28 @@ import { Random } from '../src/trace/random';
 import { range } from '../src/trace/statistics';
 import { GB, timeInWords } from '../src/trace/units';
 
-const [ROLLOUTS, TOKENS, BUDGET] = [8, 512, 3 * GB];
 const { values: options } = parseArgs({
-  options: { sampled: { type: 'string', default: '8' }, distinct: { type: 'boolean' } },
+  options: {
+    sampled: { type: 'string', default: '8' },
+    distinct: { type: 'boolean' },
+    'qwen3.5': { type: 'boolean' },
+    'cut-down': { type: 'boolean' },
+    wasm: { type: 'boolean' },
+    'plan-only': { type: 'boolean' },
+  },
 });
 const sampled = Number(options.sampled);
+const isHybrid = options['qwen3.5'];
+const [ROLLOUTS, TOKENS, BUDGET] = isHybrid ? [8, 1024, 6 * GB] : [8, 512, 3 * GB];
+
+/** One layer of each kind, and a thirtieth of the vocabulary. */
+const cutDown = ({ deltaNet, ...whole }: DecoderConfig): DecoderConfig => ({
+  ...whole,
+  ...{ layers: 2, vocabulary: 8192 },
+  ...(deltaNet && { deltaNet: { ...deltaNet, layers: [0] } }),
+});
+const whole = isHybrid ? QWEN35_4B : QWEN3_06B;
+const config = options['cut-down'] ? cutDown(whole) : whole;
 
 /** Counts every buffer that the device is asked for, apart from the engine's own books. */
 function counted(adapter: GPUAdapter, held: { bytes: number; peak: number }): GPUAdapter {
@@ -38,7 +60,7 @@ function counted(adapter: GPUAdapter, held: { bytes: number; peak: number }): GP
   return { info: adapter.info, features: adapter.features, requestDevice } as GPUAdapter;
 }
 
-const source = seededWeights();
+const source = isHybrid ? quantised(seededWeights(), config, 4) : seededWeights();
 const adapter = onEveryProjection(config, 16, 32);
 const plan = planMemory(
   {
@@ -53,11 +75,16 @@ const plan = planMemory(
   BUDGET,
 );
 console.log(`Plan: ${(plan.bytes / GB).toFixed(3)} GB. ${batchingInWords(plan)}`, plan.parts);
+if (options['plan-only']) process.exit(Number(plan.bytes > BUDGET));
 
-const gpu = await findDawnGpu(true);
-if (!gpu) throw new Error('WebGPU has no adapter here.');
 const held = { bytes: 0, peak: 0 };
-const backend = await createWebGpuBackend(counted(await gpu.requestAdapter(), held));
+async function openBackend(): Promise<Backend> {
+  if (options.wasm) return createWasmBackend({ threads: nodeThreads() });
+  const gpu = await findDawnGpu(true);
+  if (!gpu) throw new Error('WebGPU has no adapter here.');
+  return createWebGpuBackend(counted(await gpu.requestAdapter(), held));
+}
+const backend = await openBackend();
 const engine = await Engine.load(backend, config, source);
 await engine.follow(plan);
 const policy = await engine.withAdapter(freshAdapter(config, adapter, [1]));
@@ -93,6 +120,7 @@ const loss = await engine.forwardBackward(
 );
 const { gradientNorm, skipped } = await optimiser.step(loss, { learningRate: 1e-4, maxGradientNorm: 1 });
 await engine.score(policy, [{ ids: [0, 0], targets: [1] }]);
+if (options.wasm) held.peak = backend.usage.peak;
 
 console.log(
   `${backend.description}: ${timeInWords((performance.now() - started) / 1000)}, gradient norm ${gradientNorm.toPrecision(3)}`,

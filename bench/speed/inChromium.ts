@@ -6,7 +6,7 @@ import { serveSite } from '../../scripts/site';
 import { CASES, type CaseName } from '../../src/benchmark/cases';
 import type { Side } from '../../src/benchmark/contest';
 import type { Finding } from '../../src/benchmark/finding';
-import { SMOLLM2_135M } from '../../src/benchmark/shapes';
+import { SMOLLM2_135M } from '../../src/models/shapes';
 import type { BackendName } from '../../src/engine/backend';
 import { locateModel } from '../../src/node/locate';
 import { messageOf } from '../../src/trace/refusal';

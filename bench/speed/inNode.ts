@@ -4,7 +4,7 @@ import { CASES, type Arena, type CaseName } from '../../src/benchmark/cases';
 import { contest, type Side } from '../../src/benchmark/contest';
 import type { Found } from '../../src/benchmark/finding';
 import { jobsOn } from '../../src/benchmark/jobs';
-import { SMOLLM2_135M } from '../../src/benchmark/shapes';
+import { SMOLLM2_135M } from '../../src/models/shapes';
 import type { Backend, BackendName } from '../../src/engine/backend';
 import type { DecoderConfig } from '../../src/engine/config';
 import { seededWeights } from '../../src/engine/seededWeights';

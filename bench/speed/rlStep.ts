@@ -1,7 +1,7 @@
 /** The cases that are meant for a real GPU: a whole step of GRPO, and one large product. */
 import { contest, type Outcome, type Side } from '../../src/benchmark/contest';
 import { against, found, scaled, type Found } from '../../src/benchmark/finding';
-import { QWEN3_06B, SMOLLM2_135M } from '../../src/benchmark/shapes';
+import { QWEN3_06B, SMOLLM2_135M } from '../../src/models/shapes';
 import { distinctSequences } from '../../src/benchmark/trainStep';
 import { createMatrix, type Backend } from '../../src/engine/backend';
 import type { DecoderConfig } from '../../src/engine/config';

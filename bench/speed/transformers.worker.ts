@@ -2,7 +2,7 @@
 import { expose } from 'comlink';
 import type { Outcome } from '../../src/benchmark/contest';
 import type { Replies } from '../../src/benchmark/jobs';
-import { SMOLLM2_135M } from '../../src/benchmark/shapes';
+import { SMOLLM2_135M } from '../../src/models/shapes';
 import type { BackendName } from '../../src/engine/backend';
 
 interface Tensor {

@@ -5,7 +5,7 @@ import { range } from '../trace/statistics';
 import { checkAgreement, guarded, type Rounds, type Side, type Timing } from './contest';
 import { against, found, inverted, scaled, type Found } from './finding';
 import { rolloutFlops, type Job, type Replies } from './jobs';
-import { SMOLLM2_135M } from './shapes';
+import { SMOLLM2_135M } from '../models/shapes';
 import { BATCH, distinctSequences, LENGTH, STEP_FLOPS } from './trainStep';
 
 /** What a case can call on. The page and `npm run bench` each supply their own peers. */

@@ -134,6 +134,8 @@ export async function openModel(
   const stopIds = [generation?.eos_token_id, json.eos_token_id, tokenizer.endId].flatMap((ids) => ids ?? []);
   const stored = given ?? (await safetensorsIn(folder, config, architecture));
   const weights = bits ? quantised(stored, config, bits) : stored;
+  if (bits && !hasBlocks(config, weights))
+    throw new Refusal(`${folder.path} cannot be quantised: none of its widths is a multiple of 32.`);
   const isPocket = json.tessera_prompts === 'terse';
   return {
     path: folder.path,

@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { AppPage } from '../../scripts/appPage';
-import { chatModel, fixture, patchJson, stateIn, withHeader } from '../support/fixtures';
+import { chatModel, fixture, patchJson, scratch, stateIn, withHeader } from '../support/fixtures';
 import { alertIn, downloaded, fileOfOpenRun, playToTheEnd, usePage } from '../support/page';
 import { standInChat, standInHub } from '../support/servers';
 
@@ -121,6 +121,27 @@ test('a model that claims absurd sizes is refused with only its config fetched',
   await app.getModel('test/model', address);
   await alertIn(app, /its weights alone need.*smaller model/);
   expect(hub.fetches.map(({ name }) => name)).toEqual(['config.json']);
+});
+
+test('a GGUF file and a quantised model load from the Hub, and a cut file from disk says so', async () => {
+  const folder = scratch('../../public/models/pocket');
+  const bytes = readFileSync(fixture('quantised', 'qwen3_5.gguf'));
+  writeFileSync(join(folder, 'model-Q4_K_M.gguf'), bytes);
+  const { address } = await standInHub(folder);
+  const app = await open();
+  await app.chooseRecipe('tool-choice');
+  await app.getModel('test/model:4-bit', address);
+  await untilPlanned(app);
+  await app.button('Model').click();
+  await app.page
+    .getByLabel('GGUF file…')
+    .setInputFiles({ name: 'cut.gguf', mimeType: '', buffer: bytes.subarray(0, -9) });
+  await alertIn(app, /cut\.gguf.*cut short/);
+  if (process.env.SHOT) await app.page.screenshot({ path: process.env.SHOT });
+  await app.page.getByLabel('Hub name').fill('test/model:Q4_K_M');
+  await app.button('Get').click();
+  await app.button('Model').getByText('Q4_K_M').waitFor();
+  await untilPlanned(app);
 });
 
 test('a folder and a PEFT adapter load from disk, thinking shows, and a small budget says what would fit', async () => {

@@ -3,7 +3,7 @@ import '../../src/methods';
 import { CASE_NAMES, CASES, type Arena } from '../../src/benchmark/cases';
 import { checkAgreement, contest, type Timing } from '../../src/benchmark/contest';
 import { jobsOn } from '../../src/benchmark/jobs';
-import { SMOLLM2_135M } from '../../src/benchmark/shapes';
+import { SMOLLM2_135M } from '../../src/models/shapes';
 import { SMALL_DECODER, STEP_FLOPS } from '../../src/benchmark/trainStep';
 import { markdownRow } from '../../src/benchmark/words';
 import { matrixSizes } from '../../src/engine/memoryPlan';

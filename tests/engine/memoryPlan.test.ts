@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { QWEN3_06B } from '../../src/benchmark/shapes';
+import { QWEN3_06B } from '../../src/models/shapes';
 import { crossEntropy } from '../../src/engine/crossEntropy';
 import { Engine } from '../../src/engine/engine';
 import { freshAdapter, onEveryProjection } from '../../src/engine/lora';

@@ -2,7 +2,7 @@
 /** What the kernels for real GPUs ask of one at Qwen3-0.6B's shapes, counted at the WebGPU API. */
 import { afterAll, beforeAll, describe, expect, test, vi } from 'vitest';
 import { nullAdapter, ZERO_WEIGHTS } from '../../bench/nullGpu';
-import { QWEN3_06B } from '../../src/benchmark/shapes';
+import { QWEN3_06B } from '../../src/models/shapes';
 import { distinctSequences } from '../../src/benchmark/trainStep';
 import { crossEntropy } from '../../src/engine/crossEntropy';
 import { Engine } from '../../src/engine/engine';

@@ -91,7 +91,7 @@ onBackends(
       },
     );
 
-    test.each(['llama', 'qwen3_5'])(
+    test.each(IS_THOROUGH ? ['llama', 'qwen3_5'] : ['qwen3_5'])(
       "an adapter's gradient on that %s is the one on its unpacked weights",
       async (name) => {
         const { engine: packed, model } = await load(backend(), fixture('quantised', `${name}.gguf`));

@@ -59,6 +59,15 @@ test.each([
   expectAgreement('and back in PEFT', theirs(model, join(to, 'adapter')), expected);
 });
 
+test('PEFT loads an adapter of Qwen3.5 from us, and transformers the merged model', async () => {
+  const [model, adapter] = [fixture('qwen3_5'), fixture('qwen3_5', 'adapter')];
+  const to = await exported('grpo', '--model', model, '--adapter', adapter, '--steps', '0');
+  const expected = await ours(model, join(to, 'adapter'));
+  expect(gapOf(expected, await ours(model))).toBeGreaterThan(0.02);
+  expectAgreement('our adapter in PEFT', theirs(model, join(to, 'adapter')), expected);
+  expectAgreement('our merged model in transformers', theirs(join(to, 'model')), expected);
+});
+
 test("PEFT loads both of Multi2's adapters", async () => {
   const to = await exported('multi2-craft', ...set(QUICK_CRAFT));
   const [model, scores] = ['public/models/pocket-craft', [] as number[][]];

@@ -1,6 +1,6 @@
 /** Stand-ins on loopback: a Hub with its storage on a second origin, an OpenAI-compatible server, and a proxy. */
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, request as forward, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -34,7 +34,7 @@ export async function standInHub(folder: string) {
     /** What each origin was sent. */
     tokens: { hub: new Set<string | undefined>(), storage: new Set<string | undefined>() },
   };
-  const isLarge = (name: string) => name.endsWith('.safetensors');
+  const isLarge = (name: string) => /\.(safetensors|gguf)$/.test(name);
   function describe(name: string) {
     if (!existsSync(join(folder, name))) return undefined;
     const bytes = readFileSync(join(folder, name));
@@ -67,7 +67,13 @@ export async function standInHub(folder: string) {
     if (hub.intercept(request, response)) return;
     const url = request.url!;
     if (!url.includes('/test/model/')) return response.writeHead(401).end();
-    if (url.endsWith('/revision/main')) return response.end(JSON.stringify({ sha: hub.commit }));
+    if (url.endsWith('/revision/main'))
+      return response.end(
+        JSON.stringify({
+          sha: hub.commit,
+          siblings: readdirSync(folder).map((rfilename) => ({ rfilename })),
+        }),
+      );
     const asked = url.includes('/paths-info/') && new URLSearchParams(await text(request)).get('paths');
     const name = asked || url.split('/').at(-1)!;
     const file = describe(name);

@@ -1,21 +1,17 @@
 import { Trash2 } from 'lucide-react';
-import { useEffect, type ReactNode } from 'react';
+import { useEffect, useMemo, type ReactNode } from 'react';
+import { withBits } from '../../models/names';
 import { sizeInWords } from '../../trace/units';
 import { refreshCache, uncache, useModels } from '../state/modelStore';
+import { useRun } from '../state/runStore';
 import { shortName } from '../ui/format';
 import type { Action } from '../ui/useAction';
+import { offersWithin, type Offer } from './offers';
 
-/** The sizes are a guide before anything is asked of the Hub. A download shows the true one. */
-const SHORT_LIST = [
-  { name: 'Qwen/Qwen3-0.6B', about: 'It can think before it replies. Needs a GPU.', size: '1.5 GB' },
-  { name: 'Qwen/Qwen2.5-0.5B-Instruct', about: 'Needs a GPU.', size: '1 GB' },
-  { name: 'HuggingFaceTB/SmolLM2-360M-Instruct', about: 'Slow without a GPU.', size: '730 MB' },
-  {
-    name: 'HuggingFaceTB/SmolLM2-135M-Instruct',
-    about: 'The one to start with. It learns Tool choice with no GPU.',
-    size: '270 MB',
-  },
-];
+function describe({ about, bits, memory, fits }: Offer, budgetGB: number): string {
+  const need = `about ${sizeInWords(memory)} of memory${bits ? ` at ${bits} bits` : ''}`;
+  return fits ? `${about} Trains in ${need}.` : `Needs ${need}. Raise the ${budgetGB} GB budget in Settings.`;
+}
 
 export interface ModelListProps {
   /** The first row, which needs no download. */
@@ -32,10 +28,18 @@ export function ModelList({ builtIn, current, onUse, action }: ModelListProps): 
   const cached = useModels((models) => models.cached);
   const downloading = useModels((models) => models.download?.name);
   useEffect(() => void refreshCache(), []);
-  const others = cached.filter(({ repository }) => !SHORT_LIST.some(({ name }) => name === repository));
+  const budgetGB = useRun((run) => run.settings['train.memoryGB']);
+  const offers = useMemo(() => offersWithin(budgetGB), [budgetGB]);
+  const others = cached.filter((held) => !offers.some(({ repository }) => repository === held.repository));
   const rows = [
-    ...SHORT_LIST,
-    ...others.map(({ repository }) => ({ name: repository, about: repository, size: '' })),
+    ...offers.map((offer) => ({ ...offer, about: describe(offer, budgetGB) })),
+    ...others.map(({ repository }) => ({
+      repository,
+      name: repository,
+      about: repository,
+      download: 0,
+      fits: true,
+    })),
   ];
   return (
     <ul className="entries">
@@ -50,32 +54,35 @@ export function ModelList({ builtIn, current, onUse, action }: ModelListProps): 
           {current ? 'Use' : 'In use'}
         </button>
       </li>
-      {rows.map(({ name, about, size }) => {
-        const held = cached.find(({ repository }) => repository === name);
+      {rows.map(({ repository, name, about, download, fits }) => {
+        const held = cached.find((each) => each.repository === repository);
+        const isDownloading = repository === withBits(downloading ?? '', undefined);
         const verb = name === current ? 'In use' : held?.isWhole ? 'Use' : held ? 'Resume' : 'Download';
         return (
           <li key={name} aria-label={name} aria-current={name === current}>
             <div>
-              <b title={name}>{shortName(name)}</b>
+              <b title={name}>{shortName(repository)}</b>
               <p className="note">{about}</p>
             </div>
             <span className="note figure">
-              {held ? `${sizeInWords(held.bytes)} ${held.isWhole ? 'cached' : 'so far'}` : `about ${size}`}
+              {held
+                ? `${sizeInWords(held.bytes)} ${held.isWhole ? 'cached' : 'so far'}`
+                : `about ${sizeInWords(download)}`}
             </span>
             {held ? (
               <button
                 className="icon"
                 aria-label="Remove from the cache"
                 title="Remove from the cache"
-                disabled={name === downloading}
-                onClick={() => action.attempt('Removing', () => uncache(name))}
+                disabled={isDownloading}
+                onClick={() => action.attempt('Removing', () => uncache(repository))}
               >
                 <Trash2 size={15} />
               </button>
             ) : (
               <span />
             )}
-            <button disabled={name === current || name === downloading} onClick={() => onUse(name)}>
+            <button disabled={name === current || isDownloading || !fits} onClick={() => onUse(name)}>
               {verb}
             </button>
           </li>

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { trainsWeights } from '../../run/registry';
 import { chooseAdapter, chooseModel } from '../state/controller';
-import { folderOf } from '../state/modelStore';
+import { filesOf, folderOf } from '../state/modelStore';
 import { useRun } from '../state/runStore';
 import { FileButton } from '../ui/FileButton';
 import { useAction } from '../ui/useAction';
@@ -27,6 +27,9 @@ export function ModelPicker({ onChosen }: { onChosen(): void }): ReactNode {
         <FileButton isFolder onPick={(files) => action.attempt(CHECKING, () => choose(folderOf(files)))}>
           Model from a folder…
         </FileButton>
+        <FileButton accept=".gguf" onPick={(files) => action.attempt(CHECKING, () => choose(filesOf(files)))}>
+          GGUF file…
+        </FileButton>
         {adapter ? (
           <button onClick={() => startFrom()}>Drop the adapter {adapter}</button>
         ) : (
@@ -38,8 +41,8 @@ export function ModelPicker({ onChosen }: { onChosen(): void }): ReactNode {
         )}
       </div>
       <p className="note">
-        A choice starts a new run, and the present one stays under Runs. A folder is read where it is, and
-        never uploaded.
+        A choice starts a new run, and the present one stays under Runs. A folder or file is read where it is,
+        and never uploaded.
       </p>
     </>
   );

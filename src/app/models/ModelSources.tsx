@@ -63,11 +63,11 @@ export function ModelSources({ builtIn, current, onChoose, action: shared }: Mod
       <Failure message={action.failure} />
       <form className="form-row" onSubmit={(event) => (event.preventDefault(), pick(typed))}>
         <label>
-          Any Qwen3, Qwen2 or Llama model on the Hub
+          Any Qwen3.5, Qwen3, Qwen2 or Llama model on the Hub
           <input
             aria-label="Hub name"
             spellCheck={false}
-            placeholder="owner/name"
+            placeholder="owner/name, owner/name:4-bit or owner/name-GGUF:Q4_K_M"
             value={typed}
             onChange={({ target }) => setTyped(target.value)}
           />

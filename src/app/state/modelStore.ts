@@ -108,3 +108,9 @@ export function folderOf(picked: File[]): FolderFiles {
   );
   return { name: paths[0]?.parts[0] ?? 'the folder', files };
 }
+
+/** Files that the user picked one by one, as a GGUF file is. */
+export const filesOf = (picked: File[]): FolderFiles => ({
+  name: picked.map(({ name }) => name).join(', '),
+  files: Object.fromEntries(picked.map((file) => [file.name, file])),
+});

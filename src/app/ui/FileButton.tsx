@@ -3,17 +3,19 @@ import type { ReactNode } from 'react';
 interface FileButtonProps {
   /** Picks all the files of one folder. */
   isFolder?: boolean;
+  accept?: string;
   onPick(files: File[]): void;
   children: ReactNode;
 }
 
-export function FileButton({ isFolder, onPick, children }: FileButtonProps): ReactNode {
+export function FileButton({ isFolder, accept, onPick, children }: FileButtonProps): ReactNode {
   return (
     <label className="button">
       {children}
       <input
         type="file"
         multiple
+        accept={accept}
         {...(isFolder && { webkitdirectory: '' })}
         onChange={({ target }) => {
           const files = [...target.files!];

@@ -2,7 +2,7 @@
 import { expose } from 'comlink';
 import type { Outcome } from '../../../benchmark/contest';
 import { jobsOn, type Job, type Step } from '../../../benchmark/jobs';
-import { SMOLLM2_135M } from '../../../benchmark/shapes';
+import { SMOLLM2_135M } from '../../../models/shapes';
 import { seededWeights } from '../../../engine/seededWeights';
 import type { BackendName } from '../../../engine/backend';
 import { blobFolder } from '../../../io/folder';
