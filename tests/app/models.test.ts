@@ -3,7 +3,10 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { AppPage } from '../../scripts/appPage';
-import { chatModel, fixture, patchJson, scratch, stateIn, withHeader } from '../support/fixtures';
+import { createTrial } from '../../src/engine/trial';
+import { decoderConfig } from '../../src/models/config';
+import { encodeSafetensors } from '../../src/models/safetensors';
+import { chatModel, fixture, patchJson, readJsonFile, stateIn, withHeader } from '../support/fixtures';
 import { alertIn, downloaded, fileOfOpenRun, playToTheEnd, usePage } from '../support/page';
 import { standInChat, standInHub } from '../support/servers';
 
@@ -123,8 +126,18 @@ test('a model that claims absurd sizes is refused with only its config fetched',
   expect(hub.fetches.map(({ name }) => name)).toEqual(['config.json']);
 });
 
+/** Its width is one block, so it can be quantised. */
+function blockyModel() {
+  const folder = chatModel();
+  patchJson(join(folder, 'config.json'), { hidden_size: 32 });
+  const config = decoderConfig('', readJsonFile(join(folder, 'config.json')));
+  const parts = encodeSafetensors(createTrial(config, 'full').tensors);
+  writeFileSync(join(folder, 'model.safetensors'), Buffer.concat(parts));
+  return folder;
+}
+
 test('a GGUF file and a quantised model load from the Hub, and a cut file from disk says so', async () => {
-  const folder = scratch('../../public/models/pocket');
+  const folder = blockyModel();
   const bytes = readFileSync(fixture('quantised', 'qwen3_5.gguf'));
   writeFileSync(join(folder, 'model-Q4_K_M.gguf'), bytes);
   const { address } = await standInHub(folder);
@@ -137,7 +150,6 @@ test('a GGUF file and a quantised model load from the Hub, and a cut file from d
     .getByLabel('GGUF file…')
     .setInputFiles({ name: 'cut.gguf', mimeType: '', buffer: bytes.subarray(0, -9) });
   await alertIn(app, /cut\.gguf.*cut short/);
-  if (process.env.SHOT) await app.page.screenshot({ path: process.env.SHOT });
   await app.page.getByLabel('Hub name').fill('test/model:Q4_K_M');
   await app.button('Get').click();
   await app.button('Model').getByText('Q4_K_M').waitFor();

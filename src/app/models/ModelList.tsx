@@ -10,7 +10,7 @@ import { offersWithin, type Offer } from './offers';
 
 function describe({ about, bits, memory, fits }: Offer, budgetGB: number): string {
   const need = `about ${sizeInWords(memory)} of memory${bits ? ` at ${bits} bits` : ''}`;
-  return fits ? `${about} Trains in ${need}.` : `Needs ${need}. Raise the ${budgetGB} GB budget in Settings.`;
+  return fits ? `${about} Trains in ${need}.` : `Needs ${need}, and the budget is ${budgetGB} GB.`;
 }
 
 export interface ModelListProps {

@@ -2,9 +2,9 @@
 import { z } from 'zod';
 import { listingOf } from '../../export/listing';
 import { exportParts, type PartName } from '../../export/parts';
-import { blobFile, blobFolder } from '../../io/folder';
+import { blobFile } from '../../io/folder';
 import { isOnHub, parseModelName, withBits } from '../../models/names';
-import { fingerprint, openModel } from '../../models/model';
+import { fingerprint } from '../../models/model';
 import { isPocketName, specOf } from '../../run/registry';
 import { openRunFile } from '../../run/runFile';
 import type { SavedRun } from '../../run/savedRun';

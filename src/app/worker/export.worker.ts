@@ -4,8 +4,7 @@ import { downloadZip } from 'client-zip';
 import { expose } from 'comlink';
 import { gapsIn } from '../../export/gaps';
 import { exportedFiles, type PartName } from '../../export/parts';
-import { blobFile, blobFolder, type OutputFile } from '../../io/folder';
-import { openModel } from '../../models/model';
+import { blobFile, type OutputFile } from '../../io/folder';
 import { openRunFile } from '../../run/runFile';
 import { fetchPocket, openChosen, type FolderFiles } from './source';
 

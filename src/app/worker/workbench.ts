@@ -1,8 +1,7 @@
 /** A backend, and the model that is loaded on it. Another pretrained model gets another worker, which frees all memory. */
 import type { Backend, BackendName } from '../../engine/backend';
 import { Engine } from '../../engine/engine';
-import { blobFolder } from '../../io/folder';
-import { openModel, type Model } from '../../models/model';
+import type { Model } from '../../models/model';
 import { POCKET_CONFIG } from '../../pocket/blueprint';
 import { chooseBackend, type BackendChoice } from '../../run/backends';
 import { planRun } from '../../run/plan';

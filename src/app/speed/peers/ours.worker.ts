@@ -5,8 +5,6 @@ import { jobsOn, type Job, type Step } from '../../../benchmark/jobs';
 import { SMOLLM2_135M } from '../../../models/shapes';
 import { seededWeights } from '../../../engine/seededWeights';
 import type { BackendName } from '../../../engine/backend';
-import { blobFolder } from '../../../io/folder';
-import { openModel } from '../../../models/model';
 import { chooseBackend } from '../../../run/backends';
 import { browserPlatform } from '../../worker/platform';
 import { fetchPocket, openChosen, type FolderFiles } from '../../worker/source';

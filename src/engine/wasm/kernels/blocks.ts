@@ -27,7 +27,7 @@ function bitsAt(address: usize, shift: u32, mask: v128): v128 {
 /** −16 where a value's bit is clear, for the 16 bits that `spread` picks. */
 // @inline
 function lessFifth(fifths: v128, spread: v128): v128 {
-  const bit = i64x2.splat(0x8040201008040201);
+  const bit = i32x4(0x08040201, 0x80402010, 0x08040201, 0x80402010);
   return v128.and(i8x16.eq(v128.and(i8x16.swizzle(fifths, spread), bit), i8x16.splat(0)), i8x16.splat(-16));
 }
 
@@ -36,7 +36,7 @@ function lessFifth(fifths: v128, spread: v128): v128 {
 function decodeAs(dtype: i32, codes: usize, factors: usize, step: usize, row: usize, group: u32, end: u32): void {
   const nibble = i8x16.splat(15);
   for (; group < end; group++, codes += 32, factors += 3 * step) {
-    let first = nibble, second = nibble, scale: f32 = 0, secondScale: f32 = 0, offset: f32 = -0.0;
+    let first: v128, second: v128, scale: f32, secondScale: f32, offset: f32 = -0.0;
     const own = group & 7;
     if (dtype == Q8_0) {
       const at = row + 34 * group;
@@ -48,8 +48,8 @@ function decodeAs(dtype: i32, codes: usize, factors: usize, step: usize, row: us
       scale = secondScale = halfAt(at); offset = -8 * scale;
     } else if (dtype == Q5_0) {
       const at = row + 22 * group, fifths = v128.load32_splat(at, 2);
-      first = v128.or(bitsAt(at + 6, 0, nibble), lessFifth(fifths, i64x2(0, 0x0101010101010101)));
-      second = v128.or(bitsAt(at + 6, 4, nibble), lessFifth(fifths, i64x2(0x0202020202020202, 0x0303030303030303)));
+      first = v128.or(bitsAt(at + 6, 0, nibble), lessFifth(fifths, i32x4(0, 0, 0x01010101, 0x01010101)));
+      second = v128.or(bitsAt(at + 6, 4, nibble), lessFifth(fifths, i32x4(0x02020202, 0x02020202, 0x03030303, 0x03030303)));
       scale = secondScale = halfAt(at);
     } else if (dtype == Q4_K || dtype == Q5_K) {
       const at = row + (dtype == Q4_K ? 144 : 176) * (group >> 3), lows = at + (dtype == Q4_K ? 16 : 48) + 32 * (own >> 1);
