@@ -1,5 +1,5 @@
 /** What a GPU adds to a backend. It runs behind the host, and every dispatch and read-back has a price of its own. */
-import type { Attention, Heads, Norm, Projection, Update } from './backend';
+import type { Attention, Heads, Norm, Projection, Update } from './operands';
 import type { Matrix } from './matrix';
 
 /** LoRA's first half, low = x·aᵀ, worked out by the kernel that reads or writes x anyway. */

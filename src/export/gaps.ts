@@ -40,7 +40,7 @@ export function gapsIn(saved: SavedRun, parts: readonly PartName[]): string[] {
     has('answers') &&
       evaluated !== step &&
       `The answers are from step ${evaluated}, and the run is at step ${step}.`,
-    has('adapter', 'model') && methodOf(spec).caveat?.(spec, step),
+    has('adapter', 'gguf', 'model') && methodOf(spec).caveat?.(spec, step),
     has('model') &&
       hasFrozenRoles &&
       hasWarmedWeights(saved) &&

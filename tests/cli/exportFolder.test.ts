@@ -26,7 +26,7 @@ test("--force leaves nothing of another run's export, and removes no file of the
   expectRefusal(await exportTo(to, full, '--only', 'model', '--force'), 'adapter', 'from another run');
   expectRefusal(await exportTo(to, PLAYBOOK, '--only', 'playbook'), 'from another run');
 
-  expect((await exportTo(to, full, '--force')).stderr).toContain(': adapter, trajectories.jsonl.');
+  expect((await exportTo(to, full, '--force')).stderr).toContain(': adapter, gguf, trajectories.jsonl.');
   expect(namesIn(to)).toEqual(['data', 'metrics.csv', 'model']);
 
   jsonLines(await exportTo(to, PLAYBOOK, '--force'));
