@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import type { Plugin } from 'vite';
 
 const MODULE_ID = 'virtual:wasm-kernels';
@@ -25,7 +26,7 @@ async function compile(sources: Record<string, string>, flags: string): Promise<
   const { error, stderr } = await main(['index.ts', '--outFile', 'kernels.wasm', ...flags.split(' ')], {
     // A decorator on a function is not TypeScript, so the sources keep it in a comment for the linter's sake.
     readFile: (name) => sources[name]?.replaceAll('// @inline', '@inline') ?? null,
-    writeFile: (_name, contents) => void (binary = Buffer.from(contents).toString('base64')),
+    writeFile: (_name, contents) => void (binary = gzipSync(contents).toString('base64')),
   });
   if (error) throw new Error(`The Wasm kernels did not compile:\n${stderr.toString()}`);
   return binary;
@@ -43,7 +44,7 @@ export function wasmKernels(): Plugin {
         names.map((name) => [name, readFileSync(join(KERNELS, name), 'utf8')]),
       );
       const hash = createHash('sha256')
-        .update(JSON.stringify([sources, BUILDS]))
+        .update(JSON.stringify([sources, BUILDS, 'gzip']))
         .digest('hex');
       const cached = join(CACHE, `kernels-${hash.slice(0, 16)}.json`);
       if (!existsSync(cached)) {

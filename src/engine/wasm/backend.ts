@@ -24,9 +24,10 @@ const SCRATCH_BYTES = 20 * MAX_CONTEXT + 2 ** 20;
 /** More than this gain little on small models, and would spin on cores that the page needs. */
 const MAX_THREADS = 8;
 
-function binary(relaxed: boolean, threaded: boolean): Uint8Array<ArrayBuffer> {
+function binary(relaxed: boolean, threaded: boolean): Promise<ArrayBuffer> {
   const encoded = binaries[`${relaxed ? 'relaxed' : 'plain'}${threaded ? 'Threads' : ''}`];
-  return Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0));
+  const zipped = new Blob([Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0))]);
+  return new Response(zipped.stream().pipeThrough(new DecompressionStream('gzip'))).arrayBuffer();
 }
 
 export async function createWasmBackend({
@@ -36,8 +37,8 @@ export async function createWasmBackend({
 }: WasmOptions = {}): Promise<Backend> {
   const threadCount = Math.min(MAX_THREADS, threads?.count ?? 1);
   const shared = threadCount > 1;
-  const relaxed = relaxedSimd && WebAssembly.validate(binary(true, shared));
-  const bytes = binary(relaxed, shared);
+  const relaxed = relaxedSimd && WebAssembly.validate(await binary(true, shared));
+  const bytes = await binary(relaxed, shared);
   if (!WebAssembly.validate(bytes))
     throw new Refusal('this browser has no Wasm SIMD. Any from 2023 or later has.');
 
