@@ -6,7 +6,7 @@ import { locateModel } from '../src/node/locate';
 import { nodeThreads } from '../src/node/threads';
 import { median, range } from '../src/trace/statistics';
 
-const ROUNDS = 3;
+const ROUNDS = 7;
 const decoding = (batch: number): Job => ({
   kind: 'sample',
   prompts: range(batch).map((id) => [id + 1]),

@@ -18,5 +18,4 @@ export { gate, gateBackward, swiglu, swigluBackward } from './swiglu';
 export { oneRow, tallTile, tile } from './tile';
 export { tallWideTile, wideTile } from './wideTile';
 export { dots, mix, spread } from './blockProducts';
-export { decodeGroups } from './blocks';
 export { widenRow, widenTransposed } from './widen';

@@ -5,9 +5,9 @@
 import { Q8_0 } from './blocks';
 import { packPanel, PANEL_ROW } from './panel';
 import { bytesOf, VECTOR } from './simd';
-import { oneRow, tallTile, tile } from './tile';
+import { oneRow, storeRow, tallTile, tile } from './tile';
 import { tallWideTile, wideTile } from './wideTile';
-import { widenRow, widenTransposed } from './widen';
+import { widenAndSum, widenRow, widenTransposed } from './widen';
 
 /** With this depth, four panels take 32 KiB and stay in the first-level cache. */
 const BLOCK_DEPTH: u32 = 256;
@@ -57,15 +57,22 @@ export function matmul(
     if (form == NT && rows <= FEW_ROWS) touch(packedA, b + firstColumn * bStride, b + (firstColumn + 8 * panels) * bStride);
     for (let k: u32 = 0; k < fullDepth; k += BLOCK_DEPTH) {
       const depth = min(BLOCK_DEPTH, fullDepth - k), panelSize = depth * PANEL_ROW;
+      const sums = k > 0 ? out : addend, sumStride = k > 0 ? outStride : addendStride;
+      if (dtype >= Q8_0 && form == NT && rows == 1) {
+        for (let column = firstColumn; column < firstColumn + 8 * panels; column += 8) {
+          widenAndSum(scratch, a + 4 * k, b + column * bStride, bStride, k / 32, (k + depth) / 32, dtype);
+          storeRow(out + 4 * column, sums ? sums + 4 * column : nothing, v128.load(scratch), v128.load(scratch, VECTOR), f32x4.splat(scale));
+        }
+        continue;
+      }
       if (dtype >= Q8_0 && form == NT) for (let p: u32 = 0; p < panels; p++)
-        widenTransposed(scratch + p * panelSize, b + (firstColumn + 8 * p) * bStride, bStride, k / 32, (k + depth) / 32, dtype, packedA);
+        widenTransposed(scratch + p * panelSize, b + (firstColumn + 8 * p) * bStride, bStride, k / 32, (k + depth) / 32, dtype);
       else if (dtype >= Q8_0) for (let row: u32 = 0; row < depth; row++)
-        widenRow(scratch + row * PANEL_ROW, panelSize, b + (k + row) * bStride, firstColumn / 32, firstColumn / 32 + panels / 4, dtype, packedA);
+        widenRow(scratch + row * PANEL_ROW, panelSize, b + (k + row) * bStride, firstColumn / 32, firstColumn / 32 + panels / 4, dtype);
       else for (let p: u32 = 0; p < panels; p++) {
         const source = b + (firstColumn + 8 * p) * bColumnStep + k * bDepthStep;
         packPanel(scratch + p * panelSize, source, bStride, depth, form == NT, dtype);
       }
-      const sums = k > 0 ? out : addend, sumStride = k > 0 ? outStride : addendStride;
       for (let row = firstRow; row < endRow; ) {
         // The last few rows go in fours, which leaves fewer lanes idle.
         const left = endRow - row;

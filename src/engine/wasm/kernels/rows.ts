@@ -21,7 +21,7 @@ export function combine(
 /** An item is a row of the output. */
 // prettier-ignore
 export function gatherRows(
-  begin: u32, end: u32, scratch: usize,
+  begin: u32, end: u32, _scratch: usize,
   out: usize, outStride: usize, table: usize, tableStride: usize, index: usize, indexStride: usize,
   columns: u32, dtype: i32, firstRow: u32, tableRows: u32,
 ): void {
@@ -29,8 +29,7 @@ export function gatherRows(
     // An index below the table wraps round to a large number.
     const from = load<u32>(index + row * indexStride) - firstRow;
     if (from >= tableRows) continue;
-    if (dtype >= Q8_0) for (let group: u32 = 0; group < columns / 32; group++)
-      widenRow(out + row * outStride + 128 * group, 32, table + from * tableStride, group, group + 1, dtype, scratch);
+    if (dtype >= Q8_0) widenRow(out + row * outStride, 32, table + from * tableStride, 0, columns / 32, dtype);
     else for (let column: u32 = 0; column < columns; column += 4) {
       const values = load4(table + from * tableStride + column * bytesOf(dtype), dtype);
       v128.store(out + row * outStride + 4 * column, values);

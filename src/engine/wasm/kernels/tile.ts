@@ -4,7 +4,7 @@ import { madd, VECTOR } from './simd';
 
 /** Both loads come first, or V8 would join some pairs of vectors and not others. `wideTile.ts` says more. */
 // @inline
-function storeRow(out: usize, addend: usize, left: v128, right: v128, scale: v128): void {
+export function storeRow(out: usize, addend: usize, left: v128, right: v128, scale: v128): void {
   const first = v128.load(addend);
   const second = v128.load(addend, VECTOR);
   v128.store(out, madd(left, scale, first));
