@@ -14,6 +14,7 @@ const TIERS = [
   ['data', 'learning'],
   ['credit'],
   ['rollout'],
+  ['remote'],
   ['models', 'worlds'],
   ['engine', 'io'],
   ['trace'],
@@ -63,7 +64,7 @@ const PLATFORMS = { app: 'page', cli: 'node', node: 'node', library: 'node' };
 const from = (folder) => [folder, ...after(folder)];
 
 export default [
-  { ignores: ['dist', 'lib', '.*/'] },
+  { ignores: ['dist', 'lib', '.*/', '**/.venv'] },
   js.configs.recommended,
   ...ts.configs.recommended,
   { files: ['**/*.js'], languageOptions: { globals: globals.node } },

@@ -123,7 +123,7 @@ await engine.score(policy, [{ ids: [0, 0], targets: [1] }]);
 if (options.wasm) held.peak = backend.usage.peak;
 
 console.log(
-  `${backend.description}: ${timeInWords((performance.now() - started) / 1000)}, gradient norm ${gradientNorm.toPrecision(3)}`,
+  `${backend.description}: ${timeInWords((performance.now() - started) / 1000)}, gradient norm ${gradientNorm!.toPrecision(3)}`,
 );
 console.log(
   `Peak: ${(held.peak / GB).toFixed(3)} GB of buffers, ${((100 * held.peak) / plan.bytes).toFixed(1)}% of the plan`,

@@ -90,6 +90,16 @@ export class AppPage {
     await this.button('Get').click();
   }
 
+  /** Takes the remote engine's first model, with a tokenizer from the Hub at `address`. */
+  async useEngine(tokenizer: string, address: string): Promise<void> {
+    await this.button('Model').click();
+    await this.button('On a cluster').click();
+    await this.page.getByLabel('Its tokenizer on the Hub').fill(tokenizer);
+    await this.page.getByLabel('Hub address').fill(address);
+    await this.button('Train there').click();
+    await this.page.getByRole('dialog').waitFor({ state: 'detached' });
+  }
+
   /** On the page Your tasks. Each waits until what it opened has been read. */
   async openTasks(path: string): Promise<void> {
     await this.page.getByLabel('Open tasks…').setInputFiles(path);

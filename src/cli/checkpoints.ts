@@ -41,6 +41,6 @@ export class Checkpoints {
     const started = performance.now();
     await this.output.write(await encodeRun(run, modelName, this.kept.toSave));
     this.savedStep = run.step;
-    this.pace.note(performance.now() - started);
+    this.pace.note(performance.now() - started, !!run.spec.engine);
   }
 }

@@ -1,6 +1,7 @@
 /** The command `export`. */
 import { mkdir, stat } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
+import { withEngine } from '../export/fromEngine';
 import { gapsIn } from '../export/gaps';
 import {
   exportedFiles,
@@ -18,12 +19,14 @@ import { lock } from '../node/lock';
 import { openRunFile } from '../run/runFile';
 import { Refusal } from '../trace/refusal';
 import { sizeInWords } from '../trace/units';
+import { clientFrom } from './engineOptions';
 import { LIST, writeExport } from './exportFolder';
 
 export interface ExportOptions {
   to: string;
   only?: string;
   model?: string;
+  engine?: string;
   force?: boolean;
   json?: boolean;
 }
@@ -58,11 +61,14 @@ async function checkSparesBase(to: string, base: string): Promise<void> {
 
 export async function exportRun(
   path: string,
-  { to, only, model, force, json }: ExportOptions,
+  { to, only, model, engine, force, json }: ExportOptions,
 ): Promise<void> {
   if (!to) throw new Refusal('--to needs a folder.');
   const asked = only === undefined ? undefined : partsIn(only);
-  const saved = await openRunFile(await heldFile(path));
+  const stored = await openRunFile(await heldFile(path));
+  if (engine !== undefined && !stored.spec.engine)
+    throw new Refusal(`${path}: its weights are in the file, so it needs no --engine.`);
+  const saved = engine === undefined ? stored : withEngine(stored, clientFrom({ engine }));
   const lacking = (name: PartName): string | undefined => whyLacking(name, holdingsOf(saved));
   const parts = asked ?? partNames().filter((name) => !lacking(name));
   const base = movedTo(model, saved.model.name);

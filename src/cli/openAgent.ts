@@ -2,16 +2,17 @@
 import type { DeviceOptions } from '../node/device';
 import { letGo } from '../node/files';
 import type { Run } from '../run/run';
+import type { EngineOptions } from './engineOptions';
 import { openRun } from './openRun';
 import type { ServerOptions } from './serverOptions';
 
-export interface AgentOptions extends DeviceOptions, ServerOptions {
+export interface AgentOptions extends DeviceOptions, ServerOptions, EngineOptions {
   model?: string;
   plugin?: string;
   set?: string[];
 }
 
-const AGENT_FLAGS = /^(backend|json|model|plugin.*|acceptChangedPlugin|set|server.*)$/;
+const AGENT_FLAGS = /^(backend|json|model|plugin.*|acceptChangedPlugin|set|server.*|engine.*|tokenizer)$/;
 
 /** Flags about questions to ask are left out, since the run keeps the tasks that it was trained on. */
 export async function openAgent(path: string, options: AgentOptions): Promise<Run> {

@@ -3,6 +3,7 @@ import type { MemoryPlan } from '../engine/memoryPlan';
 import { withProgress } from '../node/progress';
 import { batchingInWords, MEMORY_PARTS } from '../run/planWords';
 import { timeTrial } from '../run/timeTrial';
+import { Refusal } from '../trace/refusal';
 import { sizeInWords, timeInWords } from '../trace/units';
 import { openRun, type RunOptions } from './openRun';
 
@@ -11,8 +12,10 @@ export function memoryLine(plan: MemoryPlan, budgetGB: number): string {
 }
 
 export async function plan(target: string, options: RunOptions): Promise<void> {
+  if (options.engine !== undefined)
+    throw new Refusal("plan is for this device. A remote engine's memory and speed are the server's.");
   const { run } = await openRun(target, options);
-  const memory = await run.plan();
+  const memory = (await run.plan())!;
   const { bytes, parts, budget } = memory;
   const { steps, 'train.memoryGB': budgetGB } = run.spec.settings;
   if (!options.json) {

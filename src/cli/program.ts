@@ -17,6 +17,7 @@ import { ask } from './ask';
 import { credit } from './credit';
 import { demonstrate } from './demonstrate';
 import { tryOut } from './dryRun';
+import { closeEngines, engineFlags } from './engineOptions';
 import { evaluateRun } from './evaluate';
 import { exportRun } from './export';
 import { JSON_HELP, repeated } from './flags';
@@ -66,7 +67,7 @@ function running(command: Command): Command {
     .option('--tools <list>', `some of ${TOOL_NAMES.join(', ')}`)
     .option('--accept-changed-plugin', CHANGED_PLUGIN_HELP);
   for (const { flags = [] } of METHOD_COMMANDS.values()) flags.forEach((flag) => command.addOption(flag));
-  return serving(readingTasks(command)).addHelpText('after', settingsHelp());
+  return engineFlags(serving(readingTasks(command))).addHelpText('after', settingsHelp());
 }
 
 /** For a command that uses a saved run's agent. */
@@ -77,7 +78,7 @@ function using(command: Command): Command {
     .option('--plugin <module>', 'the plug-in that the run was trained with')
     .option('--plugin-timeout <seconds>', PLUGIN_TIMEOUT_HELP)
     .option('--accept-changed-plugin', CHANGED_PLUGIN_HELP);
-  return serving(command);
+  return engineFlags(serving(command));
 }
 
 function estimating(command: Command): Command {
@@ -181,6 +182,7 @@ export function createProgram(): Command {
     .requiredOption('--to <dir>', 'the folder to write')
     .option('--only <list>', `some of ${partNames().join(', ')} (default: all that the run has)`)
     .option('--model <dir|hub-id>', 'the base model, if it has moved')
+    .option('--engine <address>', 'the remote engine that has the adapter, for a run that was trained on one')
     .option('--force', 'replace an earlier export, and remove what is left of it')
     .option('--json', JSON_HELP)
     .action(exportRun);
@@ -236,5 +238,7 @@ export async function runCommandLine(words: string[]): Promise<number> {
     if (error instanceof Refusal) console.error(`tessera: ${error.message}`);
     else if (!(error instanceof CommanderError)) throw error;
     return error instanceof CommanderError && error.exitCode === 0 ? 0 : REFUSED;
+  } finally {
+    await closeEngines();
   }
 }

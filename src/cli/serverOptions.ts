@@ -6,6 +6,7 @@ import { JUDGE } from '../rollout/judge';
 import { servableRoles } from '../run/roles';
 import type { RunSpec } from '../run/spec';
 import { Refusal } from '../trace/refusal';
+import { numberIn } from './flags';
 
 export interface ServerOptions {
   server?: string;
@@ -36,8 +37,7 @@ export function serving(command: Command): Command {
     .option('--server-body <json>', 'extra fields for each request, such as {"reasoning_effort": "none"}');
 }
 
-const numberIn = (text?: string | number): number | undefined =>
-  text === undefined ? undefined : Number(String(text).trim() || NaN);
+
 
 /** Undefined with no `--server`. */
 export function chatServerFrom(options: ServerOptions, usualModel?: string): ChatServer | undefined {

@@ -5,6 +5,7 @@ import { deferInterruptions } from '../node/interruption';
 import { withProgress, type Progress } from '../node/progress';
 import { adviceFor, noSignalWarning } from '../run/advice';
 import { methodOf } from '../run/registry';
+import { samplerGapInWords } from '../run/remote';
 import type { Run } from '../run/run';
 import { isOwn } from '../run/spec';
 import { PlannedStop, Refusal } from '../trace/refusal';
@@ -93,8 +94,8 @@ async function trainInto(
   const checkpoints = output && (await Checkpoints.open(output, opened));
   const firstStep = run.step;
 
-  if (!json && !run.agent.model.isPocket)
-    console.log(memoryLine(await run.plan(), settings['train.memoryGB']));
+  const memory = !json && !run.agent.model.isPocket && (await run.plan());
+  if (memory) console.log(memoryLine(memory, settings['train.memoryGB']));
   const backup = await output?.backup();
   if (backup)
     console[json ? 'error' : 'log'](`${output!.path} holds another run, which will be kept as ${backup}.`);
@@ -114,6 +115,8 @@ async function trainInto(
   if (json) return;
   const latest = run.curves.evaluations.at(-1);
   if (latest?.step === run.step) for (const line of setLines(latest)) console.log(line);
+  const gap = samplerGapInWords(run.curves.steps);
+  if (gap) console.log(gap);
   // A method that has advice of its own has given it at each step.
   const method = methodOf(run.spec);
   const advice =

@@ -2,6 +2,7 @@ import { createMatrix, SQUARE_PARTS, type Backend } from './backend';
 import { sliceRows, type Matrix } from './matrix';
 import { Meter } from './meter';
 import type { Placed } from './transfer';
+import type { Optimiser } from './verbs';
 import type { Trainable } from './weights';
 
 export interface StepOptions {
@@ -15,8 +16,8 @@ export interface StepOptions {
 }
 
 export interface StepResult {
-  /** Before clipping. NaN when the step was skipped. */
-  gradientNorm: number;
+  /** Before clipping. NaN when the step was skipped, and null when a server does not tell. */
+  gradientNorm: number | null;
   /** True when the loss or gradient was not finite. The weights and the optimiser's state are then untouched. */
   skipped: boolean;
 }
@@ -54,8 +55,7 @@ function stretchesOf(backend: Backend, all: Trainable[]): Stretch[] {
   });
 }
 
-export class AdamW {
-  /** Steps taken, not counting skipped ones. */
+export class AdamW implements Optimiser {
   steps = 0;
   /** The running mean of each parameter's gradient, and of its square. */
   readonly means: Placed[];
@@ -84,12 +84,12 @@ export class AdamW {
     this.squares = createMatrix(backend, this.stretches.length, SQUARE_PARTS);
   }
 
-  /** Uses up the gradients that have gathered since the last step. `loss` is the loss that they came from. */
+  
   step(loss: number, options: StepOptions): Promise<StepResult> {
     return this.meter.time('train', () => this.update(loss, options));
   }
 
-  /** For a new objective, whose gradients have nothing to do with the last one's. */
+  
   forget(): void {
     for (const { mean, variance } of this.stretches)
       [mean, variance].forEach((moment) => this.backend.clear(moment));

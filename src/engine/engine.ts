@@ -18,7 +18,8 @@ import { Meter, type Verb } from './meter';
 import { sample } from './sampler';
 import { forwardBackward, score, type Loss, type Sequence } from './scorer';
 import type { TensorSource } from './tensors';
-import { copyWeights, loadWeights, releaseWeights, trainable, type Weights } from './weights';
+import type { Verbs } from './verbs';
+import { copyWeights, loadWeights, overwriteWeights, releaseWeights, trainable, type Weights } from './weights';
 
 const tokensIn = (sequences: readonly Pick<Sequence, 'ids'>[]): number =>
   sum(sequences.map(({ ids }) => ids.length));
@@ -27,8 +28,8 @@ const tokensIn = (sequences: readonly Pick<Sequence, 'ids'>[]): number =>
  * One model on one backend. It has four verbs: `sample`, `score`, `forwardBackward`, and the `step` of an
  * optimiser. Each acts on a set of weights: `base`, a `fullCopy`, or the base `withAdapter`.
  */
-export class Engine {
-  /** Engines that work on one step may share one. */
+export class Engine implements Verbs {
+  readonly place = 'device';
   meter = new Meter();
   private readonly decoder: Decoder;
   private readonly baseReplies = new GreedyReplies();
@@ -137,7 +138,6 @@ export class Engine {
     });
   }
 
-  /** The log-probability of each sequence's targets. */
   score(weights: Weights, sequences: readonly Sequence[], distribution = this.plain): Promise<number[][]> {
     return this.metered('score', tokensIn(sequences), () =>
       score(this.decoder, weights, sequences, distribution),
@@ -151,7 +151,6 @@ export class Engine {
     );
   }
 
-  /** The likeliest next tokens after a context. */
   alternatives(
     weights: Weights,
     place: { context: readonly number[]; allowed: Allowed },
@@ -165,7 +164,6 @@ export class Engine {
     );
   }
 
-  /** Returns the loss. Its gradient gathers in `weights` until an optimiser's step. */
   forwardBackward(
     weights: Weights,
     sequences: readonly Sequence[],
@@ -177,7 +175,15 @@ export class Engine {
     );
   }
 
-  /** Frees the base weights and the workspace. Other sets of weights are freed with `releaseWeights`. */
+  overwrite(to: Weights, from: Weights): void {
+    overwriteWeights(this.backend, to, from);
+  }
+
+  free(weights: Weights): void {
+    releaseWeights(this.backend, weights);
+  }
+
+  /** Frees the base weights and the workspace. Other sets of weights are freed with `free`. */
   release(): void {
     releaseWeights(this.backend, this.base);
     this.decoder.release();

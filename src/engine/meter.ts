@@ -18,12 +18,16 @@ const blank = (): Tallies =>
 export class Meter {
   tallies = blank();
 
+    private readonly busy = { sample: 0, score: 0, train: 0 };
+  private readonly since = { sample: 0, score: 0, train: 0 };
+
+  /** Calls that overlap count their time once. */
   async time<T>(verb: Verb, work: () => Promise<T>): Promise<T> {
-    const started = performance.now();
+    if (this.busy[verb]++ === 0) this.since[verb] = performance.now();
     try {
       return await work();
     } finally {
-      this.tallies[verb].seconds += (performance.now() - started) / 1000;
+      if (--this.busy[verb] === 0) this.tallies[verb].seconds += (performance.now() - this.since[verb]) / 1000;
     }
   }
 

@@ -39,7 +39,7 @@ const CORE_PARTS: Record<string, ExportPart> = {
       (spec.settings['train.mode'] === 'full' && 'it trained all the weights, and not an adapter'),
     async files(saved) {
       const filesOf = async (prefix: string): Promise<OutputFile[]> =>
-        adapterFiles(await savedAdapter(saved, prefix), saved.model.name);
+        adapterFiles(await savedAdapter(saved, prefix), saved.spec.engine?.model ?? saved.model.name);
       return [
         ...inFolder('adapter', await forEachPolicy(saved, filesOf)),
         ...inFolder('adapter-frozen-roles', hasWarmedWeights(saved) ? await filesOf(WARMED) : []),
@@ -110,6 +110,7 @@ export const partNames = (): PartName[] => Object.keys(exportParts());
 export function whyLacking(name: PartName, run: Holdings): string | undefined {
   const part = CORE_PARTS[name] ?? methodOf(run.spec).exports?.parts?.[name];
   if (!part) return exportParts()[name].elsewhere ?? `${run.spec.recipe} has none`;
+  if (part.needsModel && run.spec.engine) return 'its base model is on a remote engine';
   return part.lacking?.(run) || undefined;
 }
 

@@ -19,7 +19,12 @@ export const hasWarmedWeights = ({ spec: { settings }, curves }: SavedRun): bool
 
 /** It needs no base model. */
 export function savedAdapter(saved: SavedRun, prefix = 'policy/'): Promise<Adapter> {
-  const { settings, adapter: shape } = saved.spec;
+  const { settings, adapter: shape, engine } = saved.spec;
+  if (saved.fetchAdapter) return saved.fetchAdapter(prefix);
+  if (engine)
+    throw new Refusal(
+      `${saved.path}: its adapter is on a remote engine. Give --engine, or use --only for the other parts.`,
+    );
   return naming(saved.path, async () => {
     const tensors = await readTensors(withPrefix(saved.tensors, prefix));
     const modules = [...tensors.keys()].flatMap((name) => /^(.+)\.lora_A\.weight$/.exec(name)?.[1] ?? []);

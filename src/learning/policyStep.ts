@@ -3,10 +3,9 @@ import { examine, type ExaminedGroup } from '../credit/assignment';
 import type { CreditParameters, Estimator } from '../credit/estimator';
 import type { SiblingRule } from '../credit/gains';
 import type { GroupReport, SessionReport } from '../credit/reports';
-import type { AdamW, StepOptions } from '../engine/adamw';
-import type { Engine } from '../engine/engine';
-import type { Sequence } from '../engine/scorer';
-import type { Weights } from '../engine/weights';
+import type { StepOptions } from '../engine/adamw';
+import type { Loss, Sequence } from '../engine/scorer';
+import { isOnDevice, type Optimiser, type Verbs, type WeightSet } from '../engine/verbs';
 import { policySampling, type Agent } from '../rollout/agent';
 import { rollOut } from '../rollout/rollouts';
 import type { RandomKey } from '../trace/random';
@@ -24,7 +23,7 @@ import { allocationOf, gainMetrics, rolloutMetrics, type StepMetrics, type Updat
 
 export interface Learner {
   agent: Agent;
-  optimiser: AdamW;
+  optimiser: Optimiser;
 }
 
 export interface PolicyMethod extends Learner {
@@ -50,8 +49,8 @@ export interface PolicyMethod extends Learner {
 
 /** A set of weights, on the engine that holds its model. */
 export interface Scorer {
-  engine: Engine;
-  weights: Weights;
+  engine: Verbs;
+  weights: WeightSet;
 }
 
 /** The log-probabilities of each session's sampled tokens. */
@@ -123,20 +122,26 @@ export async function updatePolicy(
   { sequences, examples }: TrainingBatch,
 ): Promise<UpdateMetrics> {
   const objectiveLoss = policyLoss(examples, objective);
+  const gaps: number[] = [];
+  const watchedLoss: Loss = (logprobs, sequence) => {
+    logprobs.forEach((logprob, token) => gaps.push(Math.abs(logprob - examples[sequence].oldLogprobs[token])));
+    return objectiveLoss(logprobs, sequence);
+  };
   let metrics: UpdateMetrics = { loss: null, gradientNorm: null, skipped: false };
   // With no signal the optimiser does not step either, or its momentum alone would move the weights.
   for (let update = 0; update < updates && sequences.length > 0; update++) {
     const loss = await agent.engine.forwardBackward(
       agent.policy,
       sequences,
-      objectiveLoss,
+      update === 0 && !isOnDevice(agent.engine) ? watchedLoss : objectiveLoss,
       policySampling(agent),
     );
     const { gradientNorm, skipped } = await optimiser.step(loss, stepOptions);
     if (skipped) return { loss: null, gradientNorm: null, skipped };
     metrics = { loss, gradientNorm, skipped };
   }
-  return metrics;
+  if (gaps.length === 0) return metrics;
+  return { ...metrics, samplerGap: { mean: mean(gaps), largest: gaps.reduce((a, b) => Math.max(a, b)) } };
 }
 
 /** For the inspector. */

@@ -24,6 +24,8 @@ export interface UpdateMetrics {
   gradientNorm: number | null;
   /** True when a loss or gradient was not finite, and the weights were left as they were. */
   skipped: boolean;
+  /** On a remote engine: how far the trainer's log-probability of a token was from the sampler's, before any update. */
+  samplerGap?: { mean: number; largest: number };
 }
 
 /** The mean number of sessions a trajectory: of each type, and in those that succeeded or failed, if any did. */

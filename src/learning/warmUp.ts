@@ -46,7 +46,8 @@ async function imitate(
 ): Promise<UpdateMetrics> {
   const { agent, optimiser, stepOptions } = method;
   const distribution = { temperature: 1, support: agent.model.support };
-  const [losses, norms]: number[][] = [[], []];
+  const losses: number[] = [];
+  let lastNorm: number | null = null;
   for (let first = 0; first < demonstrations.length; first += DEMONSTRATIONS_AN_UPDATE) {
     const sequences = demonstrations
       .slice(first, first + DEMONSTRATIONS_AN_UPDATE)
@@ -62,9 +63,9 @@ async function imitate(
     const { gradientNorm, skipped } = await optimiser.step(loss, { ...stepOptions, learningRate });
     if (skipped) return { loss: null, gradientNorm: null, skipped };
     losses.push(loss);
-    norms.push(gradientNorm);
+    lastNorm = gradientNorm;
   }
-  return { loss: losses.length ? mean(losses) : null, gradientNorm: norms.at(-1) ?? null, skipped: false };
+  return { loss: losses.length ? mean(losses) : null, gradientNorm: lastNorm, skipped: false };
 }
 
 export async function warmUpStep(

@@ -60,6 +60,12 @@ export interface EvaluateOptions {
   serverTokens?: number;
   /** Extra fields for each request. */
   serverBody?: Record<string, unknown>;
+  /** The address of a server of the Tinker API that holds `model`. Any key is read from `TINKER_API_KEY`. */
+  engine?: string;
+  engineRequests?: number;
+  /** In seconds. */
+  engineWait?: number;
+  tokenizer?: string;
 }
 
 export interface TrainOptions extends EvaluateOptions {
@@ -140,6 +146,8 @@ export interface StepEvent {
   loss: number | null;
   gradientNorm: number | null;
   skipped: boolean;
+  /** On a remote engine: how far its trainer's log-probability of a token was from its sampler's. */
+  samplerGap?: { mean: number; largest: number };
 }
 
 /** The rollouts of one task. */

@@ -1,8 +1,10 @@
 /** What the library does around a run that a command leaves to its parser and to the end of its process. */
 import type { Checkpoints } from '../cli/checkpoints';
 import type { OpenedRun, RunOptions } from '../cli/openRun';
+import { isOnDevice } from '../engine/verbs';
 import { letGo } from '../node/files';
 import { BACKEND_CHOICES } from '../run/backends';
+import { isRemote } from '../run/remote';
 import { Refusal } from '../trace/refusal';
 import type { Settings, TrainOptions } from './api';
 
@@ -38,11 +40,12 @@ export async function closeRun(
   { run, saved }: Pick<OpenedRun, 'run' | 'saved'>,
   checkpoints?: Checkpoints,
 ): Promise<void> {
-  const { backend } = run.agent.engine;
+    const { engine } = run.agent;
   try {
-    if (run.isWhole && !backend.fault) await checkpoints?.save();
+    if (run.isWhole) await checkpoints?.save();
   } finally {
-    backend.dispose();
+    if (isOnDevice(engine)) engine.backend.dispose();
+    if (isRemote(engine)) await engine.close();
     if (saved) await letGo(saved.source);
   }
 }

@@ -49,7 +49,8 @@ function alphaOf(module: string, { lora_alpha, alpha_pattern }: z.infer<typeof a
   return match?.[1] ?? lora_alpha;
 }
 
-export async function loadAdapter(folder: ModelFolder, model: DecoderConfig): Promise<Adapter> {
+/** With a `model`, it refuses an adapter that does not fit it. */
+export async function loadAdapter(folder: ModelFolder, model?: DecoderConfig): Promise<Adapter> {
   const configFile = await requireFile(folder, 'adapter_config.json', 'the LoRA settings');
   const config = await readJson(configFile, adapterSchema);
   const file = await requireFile(folder, 'adapter_model.safetensors', 'the LoRA weights');
@@ -70,7 +71,7 @@ export async function loadAdapter(folder: ModelFolder, model: DecoderConfig): Pr
       scales,
       tensors: new Map(read.map(([name, tensor]) => [withoutTower(name).replace(PREFIX, ''), tensor])),
     };
-    checkAdapter(model, adapter);
+    if (model) checkAdapter(model, adapter);
     return adapter;
   });
 }

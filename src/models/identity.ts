@@ -9,7 +9,7 @@ import { z } from 'zod';
 import { tensorShapes } from '../engine/layout';
 import { elementsOf, toFloat32 } from '../engine/tensors';
 import { readJson, readText, requireFile } from '../io/folder';
-import { fingerprint, type Model } from './model';
+import { fingerprint, hasWeights, type Model, type TextModel } from './model';
 
 const traitsSchema = z.object({
   weights: z.string(),
@@ -66,7 +66,7 @@ const definitionSchema = z.object({
   model: z.object({ vocab: z.custom<object>().nullish(), merges: z.custom<unknown[]>().nullish() }),
 });
 
-async function tokenizerDigest({ folder, tokenizer }: Model): Promise<string> {
+async function tokenizerDigest({ folder, tokenizer }: TextModel): Promise<string> {
   const file = await requireFile(folder, 'tokenizer.json', 'the tokenizer');
   const { added_tokens: added, model } = await readJson(file, definitionSchema);
   const tokens = new Map<number, unknown>(
@@ -91,7 +91,7 @@ const templateSchema = z.object({
   chat_template: z.union([z.string(), namedTemplates]).nullish(),
 });
 
-async function templateDigest({ folder }: Model): Promise<string> {
+async function templateDigest({ folder }: TextModel): Promise<string> {
   const [own, shared] = await Promise.all(
     ['chat_template.jinja', 'tokenizer_config.json'].map((name) => folder.open(name)),
   );
@@ -119,24 +119,25 @@ function configOf({ config, stopIds, pocket }: Model): Traits['config'] {
 
 type Identity = Required<Omit<NamedModel, 'name'>>;
 
-const known = new WeakMap<Model, Identity>();
+const known = new WeakMap<TextModel, Identity>();
 
 /** It is read once, so a run can still be saved when its model's folder has since been moved or edited. */
-export async function identityOf(model: Model): Promise<Identity> {
+export async function identityOf(model: TextModel): Promise<Identity> {
   if (!known.has(model)) {
     const traits = {
-      weights: await weightsDigest(model),
+      // A remote engine's are known only by their name.
+      weights: hasWeights(model) ? await weightsDigest(model) : '',
       tokenizer: await tokenizerDigest(model),
       template: await templateDigest(model),
-      config: configOf(model),
+      config: hasWeights(model) ? configOf(model) : {},
     };
-    known.set(model, { fingerprint: await fingerprint(model), traits });
+    known.set(model, { fingerprint: hasWeights(model) ? await fingerprint(model) : traits.tokenizer, traits });
   }
   return known.get(model)!;
 }
 
 /** What `model` has that the named one did not, such as "other weights". Undefined if it is that model. */
-export async function changeIn(model: Model, named: NamedModel): Promise<string | undefined> {
+export async function changeIn(model: TextModel, named: NamedModel): Promise<string | undefined> {
   const { fingerprint: found, traits: now } = await identityOf(model);
   const was = named.traits;
   if (was ? was.weights !== now.weights : named.fingerprint !== found) return 'other weights';

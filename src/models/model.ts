@@ -12,12 +12,11 @@ import { leastBytes, quantised } from './quantise';
 import { openSafetensors, storedSource, type StoredTensor } from './safetensors';
 import { loadTokenizer, type Tokenizer } from './tokenizer';
 
-/** A checked model folder. Its weights stay in their files until an engine loads them. */
-export interface Model {
+/** A model as rollouts know it. A remote engine's has no more than this here. */
+export interface TextModel {
   path: string;
   folder: ModelFolder;
-  architecture: Architecture;
-  config: DecoderConfig;
+  config: Pick<DecoderConfig, 'vocabulary' | 'contextLength'>;
   tokenizer: Tokenizer;
   /** Any of these ends a reply. */
   stopIds: number[];
@@ -27,9 +26,17 @@ export interface Model {
   isPocket: boolean;
   /** Which of the family it is. Each knows its own roles alone. */
   pocket?: string;
+}
+
+/** A checked model folder. Its weights stay in their files until an engine loads them. */
+export interface Model extends TextModel {
+  architecture: Architecture;
+  config: DecoderConfig;
   weights: TensorSource;
   isQuantised: boolean;
 }
+
+export const hasWeights = (model: TextModel): model is Model => 'weights' in model;
 
 /** Every file of a folder that is read, apart from the weights. */
 export const MODEL_TEXTS = [
@@ -110,6 +117,37 @@ async function safetensorsIn(
 const hasBlocks = (config: DecoderConfig, source: TensorSource): boolean =>
   [...tensorShapes(config)].some(([name, shape]) => source.packed?.(name, shape));
 
+async function stopIdsOf(
+  folder: ModelFolder,
+  config: z.infer<typeof stopSchema>,
+  { endId }: Tokenizer,
+): Promise<number[]> {
+  const file = await folder.open('generation_config.json');
+  const generation = file && (await readJson(file, stopSchema));
+  return [...new Set([generation?.eos_token_id, config.eos_token_id, endId].flatMap((ids) => ids ?? []))];
+}
+
+const sizesSchema = stopSchema.extend({
+  vocab_size: z.int().min(1),
+  max_position_embeddings: z.int().min(2).default(32_768),
+});
+
+/** Of any architecture. A server samples from every row of the head, even those that stand for no token. */
+export async function openTextModel(folder: ModelFolder): Promise<TextModel> {
+  const file = await requireFile(folder, 'config.json', "the size of the model's vocabulary");
+  const json = conform(file.path, languageModelIn(file.path, await readJson(file, stopSchema)), sizesSchema);
+  const tokenizer = await loadTokenizer(folder);
+  return {
+    path: folder.path,
+    folder,
+    config: { vocabulary: json.vocab_size, contextLength: json.max_position_embeddings },
+    tokenizer,
+    stopIds: await stopIdsOf(folder, json, tokenizer),
+    support: json.vocab_size,
+    isPocket: json.tessera_prompts === 'terse',
+  };
+}
+
 export async function openModel(
   folder: ModelFolder,
   { vet, bits, weightsFor }: Opening = {},
@@ -129,9 +167,8 @@ export async function openModel(
     return source;
   });
   const tokenizer = await loadTokenizer(folder);
-  const generationFile = await folder.open('generation_config.json');
-  const generation = generationFile && (await readJson(generationFile, stopSchema));
-  const stopIds = [generation?.eos_token_id, json.eos_token_id, tokenizer.endId].flatMap((ids) => ids ?? []);
+    const stopIds = await stopIdsOf(folder, json, tokenizer);
+
   const stored = given ?? (await safetensorsIn(folder, config, architecture));
   const weights = bits ? quantised(stored, config, bits) : stored;
   if (bits && !hasBlocks(config, weights))
@@ -143,7 +180,7 @@ export async function openModel(
     architecture,
     config,
     tokenizer,
-    stopIds: [...new Set(stopIds)],
+    stopIds,
     support: Math.min(config.vocabulary, tokenizer.size),
     isPocket,
     pocket: isPocket ? String(json.tessera_pocket ?? 'pocket') : undefined,

@@ -8,7 +8,7 @@ import { download } from '../models/download';
 import { ggufAmong, remoteFile } from '../models/gguf/hub';
 import { openGguf } from '../models/gguf/open';
 import { headerCatalogue, listingOf, type Hub, type RemoteFile } from '../models/hub';
-import { openModel, type Model, type Opening } from '../models/model';
+import { openModel, openTextModel, type Model, type Opening, type TextModel } from '../models/model';
 import { messageOf, naming, Refusal } from '../trace/refusal';
 import { sizeInWords } from '../trace/units';
 import { diskFile, kindOf, onFile } from './files';
@@ -127,6 +127,12 @@ export async function openHubModel(name: string, opening: Opening = {}): Promise
   const model = await openModel(folder, opening);
   await remember(name, commit);
   return model;
+}
+
+/** No weights are downloaded, so the snapshot is not whole. */
+export async function openHubText(name: string): Promise<TextModel> {
+  const { commit, online } = await pinCommit(name, (hub) => headerCatalogue(hub).commitOf(name));
+  return openTextModel(snapshotFolder(name, commit, online));
 }
 
 /** The file's header is read and checked on the Hub, before any more of it is downloaded. */

@@ -1,18 +1,18 @@
 import { join, resolve } from 'node:path';
 import { isGgufName, openGguf } from '../models/gguf/open';
 import { HUB_NAME } from '../models/hub';
-import { openModel, type Model, type Vet } from '../models/model';
+import { openModel, openTextModel, type Model, type TextModel, type Vet } from '../models/model';
 import { parseModelName, withBits } from '../models/names';
 import { embeddedModels } from '../run/registry';
 import { Refusal } from '../trace/refusal';
 import { diskFile, diskFolder, kindOf } from './files';
-import { openHubGguf, openHubModel } from './hub';
+import { openHubGguf, openHubModel, openHubText } from './hub';
 import { EMBEDDED_MODELS } from './places';
 
 export const POCKET = 'pocket';
 
-export interface LocatedModel {
-  model: Model;
+export interface LocatedModel<Kind = Model> {
+  model: Kind;
   /** Finds the same model again from any working folder. */
   name: string;
 }
@@ -43,6 +43,13 @@ export async function locateModel(wanted = POCKET, vet?: Vet): Promise<LocatedMo
     name: wanted,
     model: await (variant ? openHubGguf(source, variant, opening) : openHubModel(source, opening)),
   };
+}
+
+/** The tokenizer and template of a remote engine's model, from a folder or the Hub. */
+export async function locateText(name: string): Promise<LocatedModel<TextModel>> {
+  if ((await kindOf(name)) === 'folder') return { name: resolve(name), model: await openTextModel(diskFolder(name)) };
+  if (HUB_NAME.test(name) && !(await kindOf(name.split('/')[0]))) return { name, model: await openHubText(name) };
+  throw new Refusal(`${name}: there is no such folder here. Say where its tokenizer is with --tokenizer.`);
 }
 
 /** The name under which a run's model is found at a new place. It is quantised as it was, unless that name says how. */

@@ -1,23 +1,24 @@
 /** An agent is a workflow in a world, and a cast that says who plays each of its roles. */
-import type { Engine } from '../engine/engine';
 import type { Sampling } from '../engine/draft';
+import type { Engine } from '../engine/engine';
+import { isOnDevice, type Verbs, type WeightSet } from '../engine/verbs';
 import type { Weights } from '../engine/weights';
 import type { Ledger } from '../models/ledger';
-import type { Model } from '../models/model';
+import type { Model, TextModel } from '../models/model';
 import type { ChatServer } from '../models/server';
 import type { World } from '../worlds/world';
 import type { Manner } from './voice';
 import type { Limits, Workflow } from './workflow';
 
 export interface Agent extends Limits, Manner {
-  engine: Engine;
-  model: Model;
+  engine: Verbs;
+  model: TextModel;
   /** Plays the trained roles. */
-  policy: Weights;
+  policy: WeightSet;
   /** After a warm-up: plays the frozen roles in place of the base, and is what the KL pulls towards. */
-  warmed?: Weights;
+  warmed?: WeightSet;
   /** A trained role that has weights of its own. */
-  apart?: { role: string; weights: Weights };
+  apart?: { role: string; weights: WeightSet };
   workflow: Workflow;
   world: World;
   temperature: number;
@@ -29,7 +30,20 @@ export interface Agent extends Limits, Manner {
   ledger?: Ledger;
 }
 
-export const frozenWeights = ({ warmed, engine }: Agent): Weights => warmed ?? engine.base;
+export interface DeviceAgent extends Agent {
+  engine: Engine;
+  model: Model;
+  policy: Weights;
+  apart?: { role: string; weights: Weights };
+}
+
+/** For work that reaches into the weights or the device. A run that needs it is refused a remote engine at its start. */
+export function onDevice(agent: Agent): DeviceAgent {
+  if (!isOnDevice(agent.engine)) throw new Error('This needs an engine on this device.');
+  return agent as DeviceAgent;
+}
+
+export const frozenWeights = ({ warmed, engine }: Agent): WeightSet => warmed ?? engine.base;
 
 /** The distribution that the policy samples from. The trainer must score with the same one. */
 export function policySampling({ model, temperature }: Agent): Sampling {
@@ -37,7 +51,7 @@ export function policySampling({ model, temperature }: Agent): Sampling {
 }
 
 /** Who plays a role. One that trains samples its replies, and one that does not is greedy. */
-export type Performer = { weights: Weights; trains: boolean } | { server: ChatServer };
+export type Performer = { weights: WeightSet; trains: boolean } | { server: ChatServer };
 
 export function performerOf(agent: Agent, role: string): Performer {
   const { served, apart, workflow, policy } = agent;

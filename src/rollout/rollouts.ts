@@ -1,3 +1,4 @@
+import { isOnDevice } from '../engine/verbs';
 import type { RandomKey } from '../trace/random';
 import type { Group, Task, Trajectory } from '../trace/records';
 import { messageOf, naming, Refusal } from '../trace/refusal';
@@ -136,13 +137,13 @@ export async function* rollOutInWaves(
   const { model, engine } = agent;
   const longestOf = ({ sessions }: Trajectory): number =>
     Math.max(1, ...sessions.map(({ ids }) => ids.length));
-  let size = !isAllServed(agent) && !model.isPocket ? FIRST_WAVE : tasks.length;
+  let size = !isAllServed(agent) && !model.isPocket && isOnDevice(engine) ? FIRST_WAVE : tasks.length;
   for (let first = 0; first < tasks.length;) {
     const wave = await rollOut(agent, tasks.slice(first, first + size), groupSize, key, first);
     yield wave;
     first += wave.length;
     // The trained roles and the frozen ones each keep a copy, and every session has an ending of its own.
     const slots = 3 * groupSize * mean(wave.flatMap(({ rollouts }) => rollouts.map(longestOf)));
-    size = Math.max(FIRST_WAVE, Math.floor(engine.budget.cacheSlots / slots));
+    if (isOnDevice(engine)) size = Math.max(FIRST_WAVE, Math.floor(engine.budget.cacheSlots / slots));
   }
 }

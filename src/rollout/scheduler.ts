@@ -1,10 +1,9 @@
-import type { Engine } from '../engine/engine';
 import type { Completion, SampleRequest, Sampling } from '../engine/draft';
-import type { Weights } from '../engine/weights';
+import { isOnDevice, type Verbs, type WeightSet } from '../engine/verbs';
 
 /** Weights and a way of sampling from them. Requests for one player go in one batch. */
 export interface Player {
-  weights: Weights;
+  weights: WeightSet;
   sampling: Sampling;
 }
 
@@ -24,7 +23,7 @@ function inOrder(a: Waiting, b: Waiting): number {
 
 /**
  * Gathers the requests of many rollouts into batches. It waits until every live rollout is waiting, and then takes
- * them in order, so a batch never depends on how long a tool took.
+ * them in order, so a batch never depends on how long a tool took. A server makes its own batches, so there no request waits.
  */
 export class Scheduler {
   /** The engine's error, if it has failed. That is the run's failure and not one rollout's. */
@@ -32,7 +31,7 @@ export class Scheduler {
   private waiting: Waiting[] = [];
 
   constructor(
-    private readonly engine: Engine,
+    private readonly engine: Verbs,
     private live: number,
   ) {}
 
@@ -64,10 +63,11 @@ export class Scheduler {
   }
 
   private async flushIfAllWait(): Promise<void> {
-    if (this.waiting.length < this.live) return;
+    if (isOnDevice(this.engine) && this.waiting.length < this.live) return;
     const all = this.waiting.sort(inOrder);
     this.waiting = [];
     try {
+      if (this.failure && !isOnDevice(this.engine)) throw this.failure.error;
       for (const player of new Set(all.map((each) => each.player))) {
         const batch = all.filter((each) => each.player === player);
         const requests = batch.map((each) => each.request);

@@ -1,11 +1,12 @@
 /** Refuses what cannot run. None of it needs a device, so it comes before one is opened. */
-import type { Model } from '../models/model';
+import { hasWeights, type TextModel } from '../models/model';
 import { Refusal } from '../trace/refusal';
 import type { Sandbox } from '../worlds/sandbox/sandbox';
 import type { World } from '../worlds/world';
 import { checkProblem, ownWorld } from './own/problem';
 import { lineupFor } from './recipes';
 import { methodOf, METHODS, RECIPES, trainsWeights } from './registry';
+import { checkRemote } from './remote';
 import { everyRoleOf, isAllOnServer, servableRoles } from './roles';
 import { isOwn, pluginHas, type RunSpec } from './spec';
 import { checkWarmUp } from './warmUp/checks';
@@ -13,6 +14,7 @@ import { checkWarmUp } from './warmUp/checks';
 /** Refuses settings that are each valid and cannot go together. */
 export function checkSpec(spec: RunSpec): void {
   const { recipe, settings, adapter, server } = spec;
+  checkRemote(spec);
   if (adapter && settings['train.mode'] !== 'lora')
     throw new Refusal('a run that starts from an adapter trains that adapter, so train.mode must be lora.');
   for (const method of METHODS) (method === methodOf(spec) ? method.check : method.checkOthers)?.(spec);
@@ -34,7 +36,7 @@ export function refusePluginEstimator(spec: RunSpec): void {
 }
 
 /** Refuses a way of replying that this model does not have. */
-export function checkManner(spec: RunSpec, { path, isPocket, tokenizer }: Model): void {
+export function checkManner(spec: RunSpec, { path, isPocket, tokenizer }: TextModel): void {
   const { settings, server } = spec;
   if (isAllOnServer(spec)) return;
   const roles = everyRoleOf(spec);
@@ -52,7 +54,7 @@ export function checkManner(spec: RunSpec, { path, isPocket, tokenizer }: Model)
 }
 
 /** Refuses a spec that this model cannot run. */
-export function worldFor(spec: RunSpec, model: Model, sandbox?: Sandbox): World {
+export function worldFor(spec: RunSpec, model: TextModel, sandbox?: Sandbox): World {
   const { recipe, settings } = spec;
   checkProblem(spec);
   checkSpec(spec);
@@ -60,6 +62,7 @@ export function worldFor(spec: RunSpec, model: Model, sandbox?: Sandbox): World 
   if (
     settings['train.mode'] === 'full' &&
     trainsWeights(spec) &&
+    hasWeights(model) &&
     (model.isQuantised || model.config.deltaNet)
   )
     throw new Refusal(

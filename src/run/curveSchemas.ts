@@ -19,6 +19,7 @@ const coreStep = z.looseObject({
   loss: number.nullable(),
   gradientNorm: number.nullable(),
   skipped: z.boolean(),
+  samplerGap: z.object({ mean: number, largest: number }).optional(),
   allocation: z
     .object({
       normal: number,

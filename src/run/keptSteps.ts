@@ -1,16 +1,15 @@
 /** Past steps: their traces, and the weights that sampled them, so that their rollouts can be measured and edited later. */
-import { sourceOf } from '../engine/tensors';
-import { download, upload } from '../engine/transfer';
-import { releaseWeights, type Weights } from '../engine/weights';
+
 import type { StepReport } from '../learning/report';
-import { withPrefix } from '../models/safetensors';
 import type { Agent } from '../rollout/agent';
 import { Refusal } from '../trace/refusal';
 import { sum } from '../trace/statistics';
 import { agentSettings } from './policyMethod';
-import { freshPolicy, type Run } from './run';
+import type { Run } from './run';
 import type { PastStep } from './savedRun';
+import { dropSnapshot, hasSnapshot, loadSnapshot, takeSnapshot } from './snapshots';
 import { decodeTrace, encodeTrace } from './traces';
+import { freshPolicy } from './weightSets';
 
 export const KEPT_BYTES = 256 * 2 ** 20;
 
@@ -42,8 +41,13 @@ export function thinned<T extends KeptStep>(steps: readonly T[], budget: number)
 const UNPACKED = 16;
 
 const traceBytes = ({ trace }: PastStep): number => UNPACKED * trace.length;
-const weightBytes = ({ tensors }: PastStep): number =>
-  sum([...(tensors?.values() ?? [])].map(({ data }) => data.byteLength));
+/** A checkpoint takes the server's disk and not this memory. Counted so, about 16 are kept. */
+const CHECKPOINT_BYTES = KEPT_BYTES / 20;
+
+const weightBytes = ({ tensors, checkpoint }: PastStep): number =>
+  checkpoint !== undefined ? CHECKPOINT_BYTES : sum([...(tensors?.values() ?? [])].map(({ data }) => data.byteLength));
+
+const withoutWeights = (past: PastStep): PastStep => ({ ...past, tensors: undefined, checkpoint: undefined });
 
 function within(steps: PastStep[], bytesOf: (past: PastStep) => number, budget: number): PastStep[] {
   const sized = steps.map((past) => ({ step: past.step, pinned: past.pinned, bytes: bytesOf(past), past }));
@@ -53,7 +57,7 @@ function within(steps: PastStep[], bytesOf: (past: PastStep) => number, budget: 
 export class KeptSteps {
   private kept: PastStep[];
   /** One spare set of weights, which holds whichever step was last asked for. */
-  private spare?: { weights: Weights; apart?: Agent['apart']; step?: number; stage?: string };
+  private spare?: Pick<Agent, 'policy' | 'apart'> & { step?: number; stage?: string };
 
   constructor(
     private readonly run: Run,
@@ -72,43 +76,41 @@ export class KeptSteps {
   /** What a run file holds: every trace, and the weights of the newest step and of pinned ones. */
   get toSave(): PastStep[] {
     return this.kept.map((past) =>
-      past.pinned || past === this.kept.at(-1) ? past : { ...past, tensors: undefined },
+      past.pinned || past === this.kept.at(-1) ? past : withoutWeights(past),
     );
   }
 
   /** Keeps the step that `take` takes, or previews. */
   async record(take: () => Promise<StepReport>): Promise<StepReport> {
-    const { engine, policy, apart } = this.run.sampler;
-    const tensors = await download(engine.backend, policy.own);
-    for (const [name, tensor] of await download(engine.backend, apart?.weights.own ?? []))
-      tensors.set(this.apartPrefix + name, tensor);
-    const report = await take();
+        const snapshot = await takeSnapshot(this.run);
+    const report = await take().catch((error: unknown) => {
+      dropSnapshot(this.run, snapshot);
+      throw error;
+    });
     const { settings } = this.run.spec;
     const past = {
       step: report.metrics.step,
       pinned: false,
       settings,
       trace: await encodeTrace(report),
-      tensors,
+      ...snapshot,
     };
     this.keep(past);
     return report;
   }
 
-  /** Before the names of a second adapter's tensors. */
-  private get apartPrefix(): string {
-    const { agent, weightSets } = this.run;
-    return agent.apart ? weightSets.prefixOf(agent.apart.weights) : '';
-  }
+  
 
   /** Weights never push a trace out: a large model's would leave room for only a few steps. */
   private keep(newest: PastStep): void {
     const { budget } = this;
-    this.kept = within([...this.kept, newest], traceBytes, budget);
+    const all = [...this.kept, newest];
+    this.kept = within(all, traceBytes, budget);
     const room = this.isReplayed ? Math.max(budget / 2, budget - sum(this.kept.map(traceBytes))) : 0;
-    const weighted = this.kept.filter(({ tensors }) => tensors);
+    const weighted = this.kept.filter(hasSnapshot);
     const staying = within(weighted, weightBytes, room);
-    this.kept = this.kept.map((past) => (staying.includes(past) ? past : { ...past, tensors: undefined }));
+        for (const past of all) if (!staying.includes(past)) dropSnapshot(this.run, past);
+    this.kept = this.kept.map((past) => (staying.includes(past) ? past : withoutWeights(past)));
   }
 
   pin(step: number, pinned: boolean): void {
@@ -126,41 +128,39 @@ export class KeptSteps {
 
   /** The agent that sampled a step. It is good until the next call. */
   async agentAt(step: number): Promise<Agent> {
-    const { settings, tensors, trace } = this.kept.find((each) => each.step === step) ?? {};
+    const past = this.kept.find((each) => each.step === step);
+    const { settings, trace } = past ?? {};
     const { trainer } = this.run;
     if (trainer.workflowOf && settings) {
       const workflow = trainer.workflowOf(await decodeTrace(`the trace of step ${step}`, trace!));
       return { ...this.run.agent, ...agentSettings(settings), workflow };
     }
-    if (!settings || !tensors) {
+    if (!settings || !hasSnapshot(past!)) {
       throw new Refusal(
         `the weights of step ${step} are no longer kept. Those of the newest step and of pinned ones always are.`,
       );
     }
     const { agent, teacher, spec } = this.run;
     const spare = (this.spare ??= {
-      weights: await freshPolicy(agent.engine, spec),
+      policy: await freshPolicy(agent.engine, spec),
       apart: agent.apart && { ...agent.apart, weights: await freshPolicy(agent.engine, spec) },
     });
     if (spare.step !== step) {
       spare.step = undefined;
-      for (const parameter of spare.weights.own)
-        await upload(agent.engine.backend, parameter, sourceOf(tensors));
-      const apart = sourceOf(withPrefix(tensors, this.apartPrefix));
-      for (const parameter of spare.apart?.weights.own ?? [])
-        await upload(agent.engine.backend, parameter, apart);
+            await loadSnapshot(this.run, { ...agent, policy: spare.policy, apart: spare.apart }, past!);
       spare.stage = (await decodeTrace(`the trace of step ${step}`, trace!)).stage;
       spare.step = step;
     }
     // A teacher may play another workflow than its student.
     const sampler = (spare.stage === 'teacher' && teacher?.agent) || agent;
-    const warmed = this.run.isWarmingAt(step) ? spare.weights : this.run.warmed;
-    return { ...sampler, ...agentSettings(settings), policy: spare.weights, apart: spare.apart, warmed };
+    const warmed = this.run.isWarmingAt(step) ? spare.policy : this.run.warmed;
+    return { ...sampler, ...agentSettings(settings), policy: spare.policy, apart: spare.apart, warmed };
   }
 
   release(): void {
-    for (const weights of [this.spare?.weights, this.spare?.apart?.weights])
-      if (weights) releaseWeights(this.run.agent.engine.backend, weights);
+    for (const weights of [this.spare?.policy, this.spare?.apart?.weights])
+      if (weights) this.run.agent.engine.free(weights);
+    for (const past of this.kept) dropSnapshot(this.run, past);
     this.spare = undefined;
     this.kept = [];
   }

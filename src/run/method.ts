@@ -2,7 +2,7 @@
 import type { z } from 'zod';
 import type { Estimator } from '../credit/estimator';
 import type { StepMetrics, StepReport } from '../learning/report';
-import type { Model } from '../models/model';
+import type { TextModel } from '../models/model';
 import type { Limits, Workflow } from '../rollout/workflow';
 import type { Group, Task } from '../trace/records';
 import type { World } from '../worlds/world';
@@ -73,9 +73,11 @@ export interface Method {
   serverRoles?: { workflow: string; others: readonly string[] };
   limits?(settings: Settings): Partial<Limits>;
 
+  /** Why it cannot run on a remote engine, if it cannot. */
+  notRemote?: string;
   /** Each refuses what cannot run: in one of its own runs, with a model, and in a run of another method. */
   check?(spec: RunSpec): void;
-  checkModel?(spec: RunSpec, model: Model): void;
+  checkModel?(spec: RunSpec, model: TextModel): void;
   checkOthers?(spec: RunSpec): void;
   /** Whether it reads one of the core's settings. Undefined leaves that to the setting. */
   reads?(key: SettingKey, run: Situation): boolean | undefined;

@@ -27,6 +27,8 @@ export interface Recipe extends Lineup {
   settings: Partial<Settings>;
   pretrained: Partial<Settings>;
   served?: Partial<Settings>;
+  /** On top of `pretrained`, on a remote engine, which has no masks and samples at temperature 1. */
+  remote?: Partial<Settings>;
   /** Defaults that follow from other settings. `usual` has the defaults, and `given` the user's choices on top of them. */
   follow?(given: Settings, usual: Settings, isPocket: boolean): Partial<Settings>;
   /** What plays in place of its own lineup, under some settings. */

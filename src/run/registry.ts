@@ -60,8 +60,8 @@ export const hasInputs = (run: Inputs): boolean => inputKinds().some(([key]) => 
 
 /** The spec alone, out of anything that has one's fields. */
 export function specOf(from: RunSpec): RunSpec {
-  const { recipe, settings, adapter, server, teacher } = from;
-  return { recipe, settings, adapter, server, teacher, ...inputsOf(from), ...problemOf(from) };
+  const { recipe, settings, adapter, server, engine, teacher } = from;
+  return { recipe, settings, adapter, server, engine, teacher, ...inputsOf(from), ...problemOf(from) };
 }
 
 /** The fields that methods add to one kind of saved record. */

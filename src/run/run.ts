@@ -1,11 +1,9 @@
-import type { AdamW } from '../engine/adamw';
-import type { Engine } from '../engine/engine';
-import { freshAdapter, type Adapter } from '../engine/lora';
+import type { Adapter } from '../engine/lora';
 import type { MemoryPlan } from '../engine/memoryPlan';
-import type { Weights } from '../engine/weights';
+import { isOnDevice, type Optimiser, type Verbs, type WeightSet } from '../engine/verbs';
 import type { Learner, Scorer } from '../learning/policyStep';
 import type { StepReport } from '../learning/report';
-import type { Model } from '../models/model';
+import type { Model, TextModel } from '../models/model';
 import type { ChatServer } from '../models/server';
 import type { Agent } from '../rollout/agent';
 import type { Workflow } from '../rollout/workflow';
@@ -15,27 +13,20 @@ import type { Sandbox } from '../worlds/sandbox/sandbox';
 import { checkManner, checkSpec, worldFor } from './checks';
 import type { Curves } from './curves';
 import { evaluate, type Evaluation, type EvaluationManner } from './evaluation';
-import { adapterShapeOf, planRun } from './plan';
+import { planRun } from './plan';
 import { agentSettings } from './policyMethod';
 import { usualTrainer } from './policyTrainer';
 import { stagesOf } from './recipes';
-import { methodOf, trainsWeights } from './registry';
+import { methodOf } from './registry';
 import { servedRolesOf, workflowFor } from './roles';
 import { SETTINGS } from './settings';
 import { isOwn, type RunSpec, type SettingKey, type Settings } from './spec';
 import { hasOutsideTeacher, hasSecondLearner, lastTeacherStep } from './teacher';
 import type { RunContext, Trainer } from './trainer';
 import { warmUpTrainer } from './warmUp/trainer';
-import { WeightSets } from './weightSets';
+import { freshPolicy, WeightSets } from './weightSets';
 
-/** The trained weights as they are before the first step. */
-export async function freshPolicy(engine: Engine, spec: RunSpec, imported?: Adapter): Promise<Weights> {
-  // A method that learns in words reads the base itself, and owns no matrix to train, save or free.
-  if (!trainsWeights(spec)) return { ...engine.base, own: [] };
-  const shape = adapterShapeOf(spec, engine.config);
-  if (!shape) return engine.fullCopy();
-  return engine.withAdapter(imported ?? freshAdapter(engine.config, shape, [spec.settings.seed, 'lora']));
-}
+
 
 /** What a run is given besides its spec, and does not save. */
 export interface Provisions {
@@ -45,15 +36,29 @@ export interface Provisions {
   adapter?: Adapter;
   /** How many more sets of trained weights to leave room for. */
   spares?: number;
-  /** The teacher that the spec names, on the same backend. Only training needs it. */
+  /** The teacher that the spec names, on the same backend or server. Only training needs it. */
   teacher?: LoadedModel;
   /** For a reward or a tool that runs code. */
   sandbox?: Sandbox;
 }
 
 export interface LoadedModel {
-  model: Model;
-  engine: Engine;
+  model: TextModel;
+  engine: Verbs;
+}
+
+/** Undefined for a remote engine, whose memory is the server's business. */
+async function planFor(
+  { engine, model }: LoadedModel,
+  spec: RunSpec,
+  { spares, teacher }: Provisions,
+): Promise<MemoryPlan | undefined> {
+  if (!isOnDevice(engine)) return undefined;
+  return planRun(model as Model, spec, spares, teacher?.model as Model | undefined, engine.backend);
+}
+
+async function follow(engine?: Verbs, plan?: MemoryPlan): Promise<void> {
+  if (engine && plan && isOnDevice(engine)) await engine.follow(plan);
 }
 
 /** One training run. Play, Step, the command line and the tests all drive this. */
@@ -61,24 +66,24 @@ export class Run implements RunContext {
   curves: Curves = { steps: [], evaluations: [], changes: [] };
   /** Its method's, which plays every stage after the warm-up. */
   trainer!: Trainer;
-  private planned?: { settings: string; plan: MemoryPlan };
+  private planned?: { settings: string; plan?: MemoryPlan };
   /** How many updates there had been when the step under way began. */
   private updatesBefore?: number;
 
   private constructor(
     public spec: RunSpec,
     readonly agent: Agent,
-    readonly optimiser: AdamW,
+    readonly optimiser: Optimiser,
     readonly weightSets: WeightSets,
     private readonly provisions: Provisions,
     readonly teacher?: Learner,
     /** The weights as the warm-up left them. */
-    readonly warmed?: Weights,
+    readonly warmed?: WeightSet,
   ) {
     this.castFrozenRoles();
   }
 
-  static async start(engine: Engine, model: Model, spec: RunSpec, provisions: Provisions = {}): Promise<Run> {
+  static async start(engine: Verbs, model: TextModel, spec: RunSpec, provisions: Provisions = {}): Promise<Run> {
     const { server, adapter, spares, teacher, sandbox } = provisions;
     const { settings } = spec;
     const { start = usualTrainer, teaching } = methodOf(spec);
@@ -90,7 +95,7 @@ export class Run implements RunContext {
       );
     }
     const served = spec.server && { roles: servedRolesOf(spec)!, server: server! };
-    await engine.follow(await planRun(model, spec, spares, teacher?.model, engine.backend));
+    await follow(engine, await planFor({ engine, model }, spec, provisions));
     if (teacher) teacher.engine.meter = engine.meter;
 
     const sets = new WeightSets(engine, () => freshPolicy(engine, spec, adapter));
@@ -161,20 +166,17 @@ export class Run implements RunContext {
 
   /** False once a step has failed after changing the weights. Such a run is at no step, and must not be saved. */
   get isWhole(): boolean {
-    return !this.agent.engine.backend.fault && (this.updatesBefore ?? this.updates) === this.updates;
+    const { engine } = this.agent;
+    return !(isOnDevice(engine) && engine.backend.fault) && (this.updatesBefore ?? this.updates) === this.updates;
   }
 
   /** Fits the engine to the settings as they are now, or refuses them. */
-  async plan(): Promise<MemoryPlan> {
+  async plan(): Promise<MemoryPlan | undefined> {
     const settings = JSON.stringify(this.spec.settings);
-    const { spares, teacher } = this.provisions;
     if (this.planned?.settings !== settings)
-      this.planned = {
-        settings,
-        plan: await planRun(this.agent.model, this.spec, spares, teacher?.model, this.agent.engine.backend),
-      };
-    await this.agent.engine.follow(this.planned.plan);
-    await teacher?.engine.follow(this.planned.plan.teacher!);
+      this.planned = { settings, plan: await planFor(this.agent, this.spec, this.provisions) };
+    await follow(this.agent.engine, this.planned.plan);
+    await follow(this.provisions.teacher?.engine, this.planned.plan?.teacher);
     return this.planned.plan;
   }
 

@@ -14,6 +14,7 @@ import {
   type StoredTensor,
   type WrittenTensors,
 } from '../models/safetensors';
+import { onDevice } from '../rollout/agent';
 import { naming, Refusal } from '../trace/refusal';
 import { rewardSchema } from '../worlds/own/rewards';
 import { TOOL_NAMES } from '../worlds/own/toolkit';
@@ -23,6 +24,7 @@ import { curvesSchema } from './curveSchemas';
 import { settingsOfSaved, settingsToSave } from './migration';
 import { recipeName } from './recipes';
 import { inputKinds, methodOf, METHODS, specOf } from './registry';
+import { isRemote } from './remote';
 import type { Run } from './run';
 import type { PastStep, SavedRun } from './savedRun';
 import type { Settings } from './spec';
@@ -32,6 +34,7 @@ const FORMAT = 1;
 const DOCUMENTS = 'documents';
 
 const count = z.int().nonnegative();
+const checkpoint = z.string().startsWith('tinker://').nullable();
 const settingsSchema = z.record(z.string(), z.unknown());
 const pluginSchema = z.object({
   name: z.string(),
@@ -52,6 +55,8 @@ const coreRecord = z.looseObject({
     .record(z.string(), z.object({ rank: z.int().min(1).max(MAX_RANK), scale: z.number() }))
     .optional(),
   server: z.object({ model: z.string(), roles: z.array(z.string()).min(1) }).optional(),
+  engine: z.object({ model: z.string() }).optional(),
+  checkpoints: z.record(z.string(), checkpoint).optional(),
   model: namedModelSchema,
   teacher: namedModelSchema.optional(),
 
@@ -60,7 +65,7 @@ const coreRecord = z.looseObject({
 
   optimiserSteps: count,
 
-  kept: z.array(z.object({ step: count, pinned: z.boolean(), settings: settingsSchema })),
+  kept: z.array(z.object({ step: count, pinned: z.boolean(), settings: settingsSchema, checkpoint: checkpoint.optional() })),
 });
 
 function recordSchema(): z.ZodType<z.infer<typeof coreRecord> & { curves: Curves }> {
@@ -89,15 +94,30 @@ async function checksumOf(
   return sha256(utf8ToBytes(listing));
 }
 
-export async function encodeRun(run: Run, modelName: string, kept: PastStep[] = []): Promise<Uint8Array[]> {
-  if (!run.isWhole)
-    throw new Refusal(`step ${run.step + 1} failed halfway, so the run cannot be saved as it is.`);
-  const { backend } = run.agent.engine;
-  const tensors: WrittenTensors = new Map();
+/** Where the run's weights are, as fields of its record. Those on this device are added to `tensors`. */
+async function storeWeights(run: Run, kept: PastStep[], tensors: WrittenTensors): Promise<object> {
+  const { engine } = run.agent;
+  if (isRemote(engine)) {
+    const checkpoints: SavedRun['checkpoints'] = {};
+    for (const [prefix, adapter] of run.weightSets.remote) checkpoints[prefix] = await adapter.checkpoint();
+    for (const path of [...Object.values(checkpoints), ...kept.map((past) => past.checkpoint ?? null)])
+      engine.checkpoints.keep(path);
+    return { device: 'remote', checkpoints };
+  }
+  const { backend } = onDevice(run.agent).engine;
   for (const [prefix, matrices] of run.weightSets.matrices) {
     for (const [name, tensor] of await download(backend, matrices)) tensors.set(prefix + name, tensor);
   }
+  return { device: `${backend.name}: ${backend.description}`, kernels: backend.gpu?.choice };
+}
+
+export async function encodeRun(run: Run, modelName: string, kept: PastStep[] = []): Promise<Uint8Array[]> {
+  if (!run.isWhole)
+    throw new Refusal(`step ${run.step + 1} failed halfway, so the run cannot be saved as it is.`);
+    const tensors: WrittenTensors = new Map();
+  const whereabouts = await storeWeights(run, kept, tensors);
   for (const past of kept)
+
     past.tensors?.forEach((tensor, name) => tensors.set(`kept/${past.step}/${name}`, tensor));
   run.trainer.tensors?.forEach((tensor, name) => tensors.set(name, tensor));
   for (const { step, trace } of kept) tensors.set(`trace/${step}`, { shape: [trace.length], data: trace });
@@ -113,14 +133,14 @@ export async function encodeRun(run: Run, modelName: string, kept: PastStep[] = 
     documents: documents && documentsSchema.parse(documents),
     plugin: plugin && pluginSchema.parse(plugin),
     model: { name: modelName, ...(await identityOf(run.agent.model)) },
-    device: `${backend.name}: ${backend.description}`,
-    kernels: backend.gpu?.choice,
+    ...whereabouts,
     curves: run.curves,
     ...Object.fromEntries(run.weightSets.optimisers.map(([field, { steps }]) => [field, steps])),
     [methodOf(run.spec).name]: run.trainer.state,
-    kept: kept.map(({ step, pinned, settings }) => ({
+    kept: kept.map(({ step, pinned, settings, checkpoint }) => ({
       step,
       pinned,
+      checkpoint,
       settings: settingsToSave({ ...run.spec, settings }),
     })),
   };
@@ -188,6 +208,7 @@ async function readRunFile(file: ModelFile): Promise<SavedRun> {
     spec,
     model,
     kernels: record.kernels,
+    checkpoints: record.checkpoints,
     curves,
     optimiserSteps,
     state: record[name],

@@ -64,6 +64,8 @@ export interface RunSpec extends Problem, Inputs {
   adapter?: AdapterShape;
   /** Its address and key are no part of a run, so opening a run file never calls anyone. */
   server?: { model: string; roles: string[] };
+  /** The remote engine's name for the model, in a run that has one. It has no address either. */
+  engine?: { model: string };
   /** A teacher that is a model of its own. It is named as the base is, and is not in the run file. */
   teacher?: NamedModel;
 }

@@ -1,6 +1,6 @@
 /** Where a run's teacher comes from, and whether a model can be one. */
 import { changeIn, identityOf } from '../models/identity';
-import type { Model } from '../models/model';
+import type { TextModel } from '../models/model';
 import { Refusal } from '../trace/refusal';
 import type { TeacherSource } from './method';
 import { methodOf } from './registry';
@@ -21,10 +21,10 @@ export const hasSecondLearner = (spec: Course): boolean =>
   spec.settings['train.method'] === 'supervised' || lastTeacherStep(spec) > 0;
 
 /** The teacher scores the ids that the student sampled, so each id must be the same token to both. */
-export function checkTokenizer(student: Model, teacher: Model): void {
+export function checkTokenizer(student: TextModel, teacher: TextModel): void {
   const id = student.tokenizer.firstDifference(teacher.tokenizer);
   if (id === undefined && teacher.support >= student.support) return;
-  const spelt = ({ tokenizer }: Model): string =>
+  const spelt = ({ tokenizer }: TextModel): string =>
     id! < tokenizer.size ? JSON.stringify(tokenizer.piece(id!)) : 'no token';
   const difference =
     id === undefined
@@ -39,8 +39,8 @@ export function checkTokenizer(student: Model, teacher: Model): void {
 /** The spec with this teacher in it. Refuses one that cannot teach the student, or that is not the run's own. */
 export async function taughtBy(
   spec: RunSpec,
-  student: Model,
-  teacher: Model,
+  student: TextModel,
+  teacher: TextModel,
   name: string,
 ): Promise<RunSpec> {
   if (teacherSource(spec) === 'ready' && !student.isPocket)

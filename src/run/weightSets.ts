@@ -1,22 +1,41 @@
 /** Every set of weights that a run can change. Each starts as the policy does, and has a name in the run file. */
 import type { AdamW } from '../engine/adamw';
 import type { Engine } from '../engine/engine';
+import { freshAdapter, type Adapter } from '../engine/lora';
 import type { Placed } from '../engine/transfer';
-import { releaseWeights, type Weights } from '../engine/weights';
+import type { Optimiser, Verbs, WeightSet } from '../engine/verbs';
+import type { Weights } from '../engine/weights';
+import type { RemoteAdapter } from '../remote/adapter';
+import { adapterShapeOf } from './plan';
+import { trainsWeights } from './registry';
+import { isRemote } from './remote';
+import type { RunSpec } from './spec';
+
+/** The trained weights as they are before the first step. */
+export async function freshPolicy(verbs: Verbs, spec: RunSpec, imported?: Adapter): Promise<WeightSet> {
+  const key = [spec.settings.seed, 'lora'];
+  if (isRemote(verbs)) return verbs.freshAdapter(spec.settings['train.loraRank'], key);
+  const engine = verbs as Engine;
+  // A method that learns in words reads the base itself, and owns no matrix to train, save or free.
+  if (!trainsWeights(spec)) return { ...engine.base, own: [] };
+  const shape = adapterShapeOf(spec, engine.config);
+  if (!shape) return engine.fullCopy();
+  return engine.withAdapter(imported ?? freshAdapter(engine.config, shape, key));
+}
 
 export interface TrainedSet {
-  weights: Weights;
-  optimiser: AdamW;
+  weights: WeightSet;
+  optimiser: Optimiser;
 }
 
 const prefixOf = (name: string): string => name && `${name}/`;
 
 export class WeightSets {
-  private readonly sets = new Map<string, { weights: Weights; optimiser?: AdamW }>();
+  private readonly sets = new Map<string, { weights: WeightSet; optimiser?: Optimiser }>();
 
   constructor(
-    private readonly engine: Engine,
-    private readonly fresh: () => Promise<Weights>,
+    private readonly engine: Verbs,
+    private readonly fresh: () => Promise<WeightSet>,
   ) {}
 
   /** The run's own policy has the empty name. */
@@ -28,20 +47,22 @@ export class WeightSets {
   }
 
   /** For a copy of trained weights. */
-  async frozen(name: string): Promise<Weights> {
+  async frozen(name: string): Promise<WeightSet> {
     const weights = await this.fresh();
     this.sets.set(name, { weights });
     return weights;
   }
 
-  prefixOf(weights: Weights): string {
+  prefixOf(weights: WeightSet): string {
     return prefixOf([...this.sets].find(([, set]) => set.weights === weights)![0]);
   }
 
-  /** By the prefix of their names in a run file. */
+  /** Those on this device, by the prefix of their names in a run file. */
   get matrices(): [string, Placed[]][] {
-    return [...this.sets].flatMap(([name, { weights, optimiser }]): [string, Placed[]][] => {
+    if (isRemote(this.engine)) return [];
+    return [...this.sets].flatMap(([name, set]): [string, Placed[]][] => {
       const prefix = prefixOf(name);
+      const { weights, optimiser } = set as { weights: Weights; optimiser?: AdamW };
       if (!optimiser) return [[prefix, weights.own]];
       return [
         [`${prefix}policy/`, weights.own],
@@ -51,9 +72,18 @@ export class WeightSets {
     });
   }
 
+  /** Those on a server, by the prefix that their weights would have. */
+  get remote(): [string, RemoteAdapter][] {
+    if (!isRemote(this.engine)) return [];
+    return [...this.sets].map(([name, { weights, optimiser }]) => [
+      prefixOf(name) + (optimiser ? 'policy/' : ''),
+      weights as RemoteAdapter,
+    ]);
+  }
+
   /** By the field of a run file that has their count of steps. */
-  get optimisers(): [string, AdamW][] {
-    return [...this.sets].flatMap(([name, { optimiser }]): [string, AdamW][] =>
+  get optimisers(): [string, Optimiser][] {
+    return [...this.sets].flatMap(([name, { optimiser }]): [string, Optimiser][] =>
       optimiser ? [[name ? `${name}OptimiserSteps` : 'optimiserSteps', optimiser]] : [],
     );
   }
@@ -61,7 +91,7 @@ export class WeightSets {
   release(): void {
     for (const { weights, optimiser } of this.sets.values()) {
       optimiser?.release();
-      releaseWeights(this.engine.backend, weights);
+      this.engine.free(weights);
     }
   }
 }

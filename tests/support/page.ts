@@ -4,8 +4,16 @@ import { afterAll, beforeAll, expect, inject, onTestFinished } from 'vitest';
 import { AppPage } from '../../scripts/appPage';
 import { launchChrome } from '../../scripts/chrome';
 import { serveBuilt, type Site } from '../../scripts/site';
+import { relayTo } from '../../src/cli/relay';
+import { siteListener } from '../../src/cli/serve';
+import { serve } from './servers';
 
 export const serveApp = (isolated = true) => serveBuilt(inject('site'), isolated);
+
+/** The site as `tessera serve --engine` serves it. */
+export async function servePageFor(engine: string) {
+  return `${(await serve(siteListener(inject('site'), relayTo(engine)))).address}/`;
+}
 
 /** Serves the site and starts a browser for a file of tests. A page that logs an error fails its test. */
 export function usePage() {

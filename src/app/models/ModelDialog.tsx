@@ -2,10 +2,11 @@ import { useState, type ReactNode } from 'react';
 import { useMethodView, type MethodView } from '../state/methodViews';
 import { closeDialog } from '../state/viewStore';
 import { Dialog } from '../ui/Dialog';
+import { EngineForm } from './EngineForm';
 import { ModelPicker } from './ModelPicker';
 import { ServerForm } from './ServerForm';
 
-const TABS = { 'In this tab': ModelPicker, 'On a server': ServerForm };
+const TABS = { 'In this tab': ModelPicker, 'On a server': ServerForm, 'On a cluster': EngineForm };
 
 export function ModelDialog(): ReactNode {
   const [tab, setTab] = useState('In this tab');

@@ -9,7 +9,7 @@ import { ModelList, type ModelListProps } from './ModelList';
 
 export const CHECKING = 'Checking the folder…';
 
-function HubFields(): ReactNode {
+export function HubFields(): ReactNode {
   const { endpoint, token } = useModels();
   return (
     <div className="form-row">

@@ -56,7 +56,7 @@ function LiveBadge(): ReactNode {
             {device.reason}
           </p>
         )}
-        <div className="segments" role="group" aria-label="Backend">
+        <div className="segments" role="group" aria-label="Backend" hidden={device?.backend === 'remote'}>
           {BACKEND_CHOICES.map((each) => (
             <button
               key={each}

@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { useShallow } from 'zustand/react/shallow';
 import { REAL_MODEL } from '../../lessons/names';
 import { recipesFor } from '../../run/recipes';
-import { RECIPES } from '../../run/registry';
+import { methodOf, RECIPES } from '../../run/registry';
 import { isAllOnServer } from '../../run/roles';
 import { isOwn, type RecipeName } from '../../run/spec';
 import { RunsButton } from '../runs/RunsButton';
@@ -69,8 +69,10 @@ export function Transport(): ReactNode {
 }
 
 function optionsFor(names: RecipeName[]): ReactNode {
+  const isRemote = !!useRun.getState().engine;
+  const refusal = (recipe: RecipeName): string | undefined => (isRemote ? methodOf({ recipe }).notRemote : undefined);
   return names.map((name) => (
-    <option key={name} value={name} title={name}>
+    <option key={name} value={name} title={refusal(name) ?? name} disabled={!!refusal(name)}>
       {RECIPES[name].title}
     </option>
   ));

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { samplerGapInWords } from '../../run/remote';
 import { isAllOnServer } from '../../run/roles';
 import { GB, sizeInWords, timeInWords } from '../../trace/units';
 import { useShowsLog } from '../state/logStore';
@@ -26,6 +27,8 @@ export function PlanPanel(): ReactNode {
   const memory = useRun((run) => run.memory);
   const budget = useRun((run) => run.settings['train.memoryGB']) * GB;
   const timing = useRun(timingOf);
+  const isRemote = useRun((run) => !!run.engine);
+  const gap = useRun((run) => samplerGapInWords(run.steps));
   if (useShowsLog() || !isPretrained) return null;
   return (
     <section className="plan" aria-label="Plan">
@@ -35,7 +38,8 @@ export function PlanPanel(): ReactNode {
       </div>
       {memory && <MemoryParts plan={memory} scale={budget} />}
       {timing && <p data-testid="timing">{timing}</p>}
-      <Field name="train.memoryGB" />
+      {gap && <p>{gap}</p>}
+      {!isRemote && <Field name="train.memoryGB" />}
     </section>
   );
 }

@@ -9,6 +9,7 @@ import { rememberSettings } from '../storage/settingsMemory';
 import { remember } from '../storage/tabMemory';
 import { askBeforeLosing } from './leaving';
 import { shelve, useLibrary } from './libraryStore';
+import { useRun } from './runStore';
 import { currentTrainer } from './trainerLink';
 import { useView } from './viewStore';
 
@@ -77,7 +78,7 @@ async function saveNow(): Promise<void> {
   // Only a new run has no lock yet, and no other tab knows of it.
   await claimRun(own.id);
   await shelve({ ...listing, id: own.id, name: own.name, savedAt: Date.now(), bytes: file.size }, file);
-  pace.note(ms + performance.now() - started);
+  pace.note(ms + performance.now() - started, !!useRun.getState().engine);
   if (own !== slot) return;
   if (own.settings === wanted) rememberSettings('unsaved', own.id, {});
   remember(OPEN_RUN, own.id);

@@ -5,6 +5,7 @@ import { defaultsFor } from '../../run/own/defaults';
 import { checkProblem } from '../../run/own/problem';
 import { recipesFor, servedSettingsFor, settingsFor } from '../../run/recipes';
 import { inputsOf, methodOf, specOf, trainsWeights } from '../../run/registry';
+import { remoteSettingsFor } from '../../run/remote';
 import { isAllOnServer } from '../../run/roles';
 import { fixedKeys, pickSettings, settingKeys, SETTINGS } from '../../run/settings';
 import {
@@ -67,6 +68,7 @@ function suited(change: Choice, wanted: Problem): RunChoice {
     recipe,
     server: servedIn({ recipe, settings: settingsFor(recipe, !model) }),
   });
+  const engine = model?.servedAs ? { model: model.servedAs } : undefined;
   const canRead = !!model || isServed;
   const problem = problemOf(canRead && recipesFor(wanted).includes(recipe) ? wanted : {});
   const own: Partial<Settings> = {
@@ -75,6 +77,7 @@ function suited(change: Choice, wanted: Problem): RunChoice {
     'train.memoryGB': state.settings['train.memoryGB'],
     ...(isOwn(problem) && { 'tasks.heldOutShare': heldOutShareOf(state) }),
     ...(startingAdapter && { 'train.mode': 'lora' }),
+    ...(engine && remoteSettingsFor(recipe)),
   };
   const settings = isServed ? servedSettingsFor(recipe, own) : settingsFor(recipe, !model, own);
   const notice =
@@ -82,7 +85,7 @@ function suited(change: Choice, wanted: Problem): RunChoice {
       ? 'Pocket cannot read the wording of your tasks, so this run has the built-in ones.'
       : undefined;
   const unsuited = { grid: undefined, teacherModel: undefined, ...inputsOf({}) };
-  return { ...change, ...unsuited, ...problem, settings, notice };
+  return { ...change, ...unsuited, ...problem, engine, settings, notice };
 }
 
 const startSuited = (change: Choice): void => startAfresh(suited(change, useRun.getState()));
@@ -125,6 +128,7 @@ export const chooseBuiltInTasks = (): void => startAfresh(suited({}, {}));
 
 export const chooseRecipe = (recipe: RecipeName): void =>
   startSuited({ recipe, ...(!trainsWeights({ recipe }) && { startingAdapter: undefined }) });
+
 export const chooseModel = (model?: FolderFiles): Promise<void> =>
   startVetted({ model, startingAdapter: undefined });
 export const chooseAdapter = (startingAdapter?: FolderFiles): Promise<void> =>

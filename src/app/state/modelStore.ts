@@ -53,8 +53,8 @@ function repositoryIn(text: string): string {
   return name;
 }
 
-/** Undefined when it is cancelled. */
-export async function fetchModel(text: string): Promise<FolderFiles | undefined> {
+/** Undefined when it is cancelled. A model that the remote engine serves needs no weights. */
+export async function fetchModel(text: string, servedAs?: string): Promise<FolderFiles | undefined> {
   const name = repositoryIn(text);
   const { token, download } = useModels.getState();
   const endpoint = useModels.getState().endpoint.trim() || HUB_ENDPOINT;
@@ -81,7 +81,7 @@ export async function fetchModel(text: string): Promise<FolderFiles | undefined>
   useModels.setState({ download: { name, cancel }, uncached: undefined });
   try {
     const hub = { endpoint, token: token.trim() || undefined, timeoutSeconds: SILENCE_SECONDS };
-    const budgetGB = useRun.getState().settings['train.memoryGB'];
+    const budgetGB = servedAs ? undefined : useRun.getState().settings['train.memoryGB'];
     const { uncached, files } = await inWorker(
       openDownloader,
       (remote) => remote.fetchModel(hub, name, budgetGB, proxy(onProgress)),
@@ -89,7 +89,7 @@ export async function fetchModel(text: string): Promise<FolderFiles | undefined>
     );
     if (hasWaited) useModels.setState(({ arrivals }) => ({ arrivals: arrivals + 1 }));
     if (uncached) useModels.setState({ uncached: { name, trouble: uncached } });
-    return { name, files };
+    return { name, files, servedAs };
   } catch (error) {
     if (control.signal.aborted) return undefined;
     throw error;

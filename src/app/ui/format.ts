@@ -24,4 +24,4 @@ export function compact(value: number): string {
 /** A model's name without its owner or its folders. */
 export const shortName = (model: string): string => model.split(/[/\\]/).at(-1)!;
 
-export const BACKEND_LABELS = { auto: 'Auto', webgpu: 'WebGPU', wasm: 'Wasm' };
+export const BACKEND_LABELS = { auto: 'Auto', webgpu: 'WebGPU', wasm: 'Wasm', remote: 'Remote' };

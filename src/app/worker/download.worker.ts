@@ -52,6 +52,17 @@ class Download {
     return { name: this.name, files: this.files, uncached: this.entry.trouble };
   }
 
+  /** All but the weights. They are small, and are not cached. */
+  async texts(): Promise<Downloaded> {
+    const catalogue = apiCatalogue(this.hub);
+    const commit = await catalogue.commitOf(this.name);
+    for (const name of MODEL_TEXTS) {
+      const file = await catalogue.describe(this.name, commit, name);
+      if (file) this.files[name] = await this.peek(file);
+    }
+    return { name: this.name, files: this.files };
+  }
+
   /** Finds the files. The config comes first, so a model that cannot run here is refused before its weights are fetched. */
   private async survey(budgetGB: number): Promise<Manifest> {
     const { source: repository, variant, bits } = parseModelName(this.name);
@@ -140,14 +151,16 @@ class Download {
 }
 
 const downloader = {
+  /** With no budget, it fetches no weights. */
   fetchModel(
     hub: Hub,
     repository: string,
-    budgetGB: number,
+    budgetGB: number | undefined,
     onProgress: (progress: DownloadProgress) => void,
   ): Promise<Downloaded> {
+    const job = new Download(hub, repository, onProgress);
     return naming(repository, () =>
-      new Download(hub, repository, onProgress).run(budgetGB).catch((error: unknown) => {
+      (budgetGB === undefined ? job.texts() : job.run(budgetGB)).catch((error: unknown) => {
         if (!(error instanceof Transient)) throw error;
         throw new Refusal(
           `the Hub cannot be reached: ${error.message}. Check the connection and the Hub’s address.`,

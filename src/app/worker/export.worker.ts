@@ -21,7 +21,11 @@ const exporter = {
     siteAddress: string,
     base?: FolderFiles,
   ): Promise<{ name: string; blob: Blob; gaps: string[] }> {
-    const saved = await openRunFile(blobFile(name, file));
+    let saved = await openRunFile(blobFile(name, file));
+    if (saved.spec.engine) {
+      const { withEngine, relayedClient } = await import('./relayedEngine');
+      saved = withEngine(saved, relayedClient(siteAddress));
+    }
     const files = await exportedFiles(saved, [part], () =>
       base ? openChosen(base) : fetchPocket(siteAddress, saved.model.name),
     );

@@ -10,6 +10,8 @@ import { messageOf, Refusal } from '../../trace/refusal';
 export interface FolderFiles {
   name: string;
   files: Record<string, Blob>;
+  /** For a model on the remote engine: its name there. The files are then only its tokenizer and template. */
+  servedAs?: string;
 }
 
 /** A Hugging Face folder, or one GGUF file. */

@@ -10,7 +10,7 @@ import { blobFile, blobFolder } from '../../io/folder';
 import type { StepMetrics, StepReport } from '../../learning/report';
 import { STUDIES } from '../../methods/studies';
 import { loadAdapter } from '../../models/adapter';
-import { fingerprint, type Model } from '../../models/model';
+import { fingerprint, hasWeights, type Model } from '../../models/model';
 import type { Connection } from '../../models/server';
 import type { Edit } from '../../rollout/replay';
 import { advance } from '../../run/advance';
@@ -21,6 +21,7 @@ import type { Evaluation } from '../../run/evaluation';
 import { KeptSteps } from '../../run/keptSteps';
 import { checkTasksFit } from '../../run/own/fit';
 import { planRun } from '../../run/plan';
+import { REMOTE_NOTE } from '../../run/remote';
 import { checkBaseModel, restoreRun } from '../../run/restore';
 import { isAllOnServer } from '../../run/roles';
 import { Run, type Provisions } from '../../run/run';
@@ -37,25 +38,26 @@ import { searchOver } from '../../worlds/own/corpus';
 import type { ChoiceGrid } from '../../worlds/world';
 import { inHundredths } from './inHundredths';
 import { oneAtATime } from './oneAtATime';
+import { RemoteBench } from './remoteBench';
 import { browserSandbox } from './sandbox';
 import { serverAt } from './server';
 import { shownStepOf, type Learnt, type ShownStep } from './shownStep';
 import { fetchPocket, type FolderFiles } from './source';
 import { vet, type Candidate } from './vet';
-import { SPARES, Workbench, type Device, type Fitting } from './workbench';
+import { SPARES, Workbench, type Bench, type Device, type Fitting } from './workbench';
 
 /** A run as the page first sees it. */
 export interface OpenedRun extends Learnt {
   /** What the worker adds to the spec. The page has the rest, whose tasks are slow to send back. */
   adapter: RunSpec['adapter'];
   teacher: RunSpec['teacher'];
-  modelFingerprint: string;
+  modelFingerprint?: string;
   grid?: ChoiceGrid;
   steps: StepMetrics[];
   evaluations: Evaluation[];
   traces: ShownStep[];
   pins: number[];
-  memory: MemoryPlan;
+  memory?: MemoryPlan;
   /** From a trial, which only a new run on a pretrained model has. */
   stepSeconds?: number;
 
@@ -64,7 +66,7 @@ export interface OpenedRun extends Learnt {
 }
 
 export type Advanced = { learnt: Learnt; isEvaluationDue: boolean } & (
-  { evaluation: Evaluation } | { taken: { trace: ShownStep; memory: MemoryPlan } }
+  { evaluation: Evaluation } | { taken: { trace: ShownStep; memory?: MemoryPlan } }
 );
 
 export interface Save {
@@ -95,7 +97,7 @@ async function provisionsFor(
 }
 
 class RunHost {
-  private bench!: Workbench;
+  private bench!: Bench;
   private run?: Run;
   private kept?: KeptSteps;
   private measurement?: { step: number; progress: Measurement };
@@ -108,7 +110,8 @@ class RunHost {
   }
 
   async load(fitting: Fitting): Promise<Device> {
-    this.bench = await Workbench.open(fitting);
+    const { siteAddress, model } = fitting;
+    this.bench = await (model?.servedAs ? RemoteBench.open(siteAddress, model) : Workbench.open(fitting));
     return this.bench.device;
   }
 
@@ -122,7 +125,7 @@ class RunHost {
     await this.close();
     this.tell = tell;
     const model = await this.bench.modelFor(asked);
-    const adapter = imported && (await loadAdapter(blobFolder(imported.name, imported.files), model.config));
+    const adapter = imported && (await loadAdapter(blobFolder(imported.name, imported.files), hasWeights(model) ? model.config : undefined));
     await checkTasksFit(model, asked);
     const withAdapter = { ...asked, adapter: adapter && shapeOf(adapter) };
     const { spec, teacher } = await this.bench.teacherFor(model, withAdapter, teacherModel, tell);
@@ -134,6 +137,10 @@ class RunHost {
     }));
     this.kept = new KeptSteps(run);
     if (isQuick(run)) return this.opened([await this.show(() => run.preview())]);
+    if (spec.engine) {
+      tell('Playing one group on the engine…');
+      return this.opened([await this.show(() => run.preview(1))]);
+    }
 
     tell('Timing one group on this device…');
     let stepSeconds: number | undefined;
@@ -197,7 +204,7 @@ class RunHost {
 
   /** After an error: what has become of the device, and whether the run can go on from where it is. */
   health(): { fault: Backend['fault']; isWhole: boolean } {
-    return { fault: this.bench?.backend.fault, isWhole: this.run?.isWhole ?? false };
+    return { fault: this.bench?.backend?.fault, isWhole: this.run?.isWhole ?? false };
   }
 
   /** Another address, key or limit for the same served model. */
@@ -209,7 +216,7 @@ class RunHost {
   async advance(settings: Settings, mayStep: boolean): Promise<Advanced | undefined> {
     const run = this.run!;
     run.change({ ...run.spec.settings, steps: settings.steps });
-    const take = async (): Promise<{ trace: ShownStep; memory: MemoryPlan }> => {
+    const take = async (): Promise<{ trace: ShownStep; memory?: MemoryPlan }> => {
       run.change(settings);
       return { trace: await this.show(() => run.train(true)), memory: await run.plan() };
     };
@@ -251,7 +258,7 @@ class RunHost {
     await this.run!.plan();
     const { backend, siteAddress } = this.bench;
     const openPocket = (name: string): Promise<Model> => fetchPocket(siteAddress, name);
-    this.study = STUDIES[study.kind](this.run!, { backend, openPocket }, study);
+    this.study = STUDIES[study.kind](this.run!, { backend: backend!, openPocket }, study);
   }
 
   /** Undefined once it is over. */
@@ -292,7 +299,7 @@ class RunHost {
     const run = this.run!;
     if (JSON.stringify(settings) === JSON.stringify(run.spec.settings)) return undefined;
     try {
-      await planRun(run.agent.model, { ...run.spec, settings }, SPARES);
+      if (hasWeights(run.agent.model)) await planRun(run.agent.model, { ...run.spec, settings }, SPARES);
       run.change(settings);
       return undefined;
     } catch (error) {
@@ -315,7 +322,7 @@ class RunHost {
     return {
       adapter: run.spec.adapter,
       teacher: run.spec.teacher,
-      modelFingerprint: await fingerprint(run.agent.model),
+      modelFingerprint: hasWeights(run.agent.model) ? await fingerprint(run.agent.model) : undefined,
       grid: run.agent.world.grid,
       steps: run.curves.steps.map((metrics) => ({ ...shown.get(metrics.step), ...metrics })),
       evaluations: run.curves.evaluations,
@@ -326,18 +333,18 @@ class RunHost {
       notes:
         run.step > 0
           ? []
-          : [...(await evidenceNotes(run.spec, run.agent.world)), noSignalWarning(run) ?? []].flat(),
+          : [...(await evidenceNotes(run.spec, run.agent.world)), noSignalWarning(run) ?? [], run.spec.engine ? REMOTE_NOTE : []].flat(),
     };
   }
 
   private async show(step: () => Promise<StepReport>): Promise<ShownStep> {
-    const { meter, backend } = this.run!.agent.engine;
+    const { meter } = this.run!.agent.engine;
     const started = performance.now();
     meter.take();
     const report = await this.kept!.record(step);
     return {
       ...shownStepOf(this.run!, report, this.kept!.steps, (performance.now() - started) / 1000),
-      profile: { tallies: meter.take(), peakBytes: backend.usage.peak },
+      profile: { tallies: meter.take(), peakBytes: this.bench.backend?.usage.peak ?? 0 },
     };
   }
 }

@@ -2,7 +2,7 @@
 import { shapeOf } from '../../engine/lora';
 import { blobFile, blobFolder } from '../../io/folder';
 import { loadAdapter } from '../../models/adapter';
-import type { Model } from '../../models/model';
+import { openTextModel, type Model } from '../../models/model';
 import { worldFor } from '../../run/checks';
 import { bestPlan, checkRoomFor, planRun } from '../../run/plan';
 import { lineupFor } from '../../run/recipes';
@@ -11,7 +11,7 @@ import { openRunFile } from '../../run/runFile';
 import type { RunSpec } from '../../run/spec';
 import { taughtBy, teacherSource } from '../../run/teacher';
 import { evidenceNotes } from '../../run/warmUp/checks';
-import { messageOf } from '../../trace/refusal';
+import { messageOf, Refusal } from '../../trace/refusal';
 import { fetchPocket, openChosen, type FolderFiles } from './source';
 import { SPARES } from './workbench';
 
@@ -34,6 +34,12 @@ export async function vet(candidate: Candidate): Promise<string | undefined> {
   const open = (chosen: FolderFiles): Promise<Model> =>
     openChosen(chosen, (config, bytes) => checkRoomFor(config, bytes, settings['train.memoryGB']));
 
+  if (model?.servedAs) {
+    const text = await openTextModel(blobFolder(model.name, model.files));
+    if (adapter || teacher) throw new Refusal('a remote engine cannot take a folder: the Tinker API takes no uploads.');
+    if (saved) await checkBaseModel(await openRunFile(blobFile(saved.name, saved.file)), text);
+    return void worldFor(spec, text);
+  }
   const base = await (model ? open(model) : fetchPocket(siteAddress, lineupFor(recipe, settings).pocket));
   if (saved) await checkBaseModel(await openRunFile(blobFile(saved.name, saved.file)), base);
   if (adapter)

@@ -1,7 +1,7 @@
 /** A backend, and the model that is loaded on it. Another pretrained model gets another worker, which frees all memory. */
 import type { Backend, BackendName } from '../../engine/backend';
 import { Engine } from '../../engine/engine';
-import type { Model } from '../../models/model';
+import type { Model, TextModel } from '../../models/model';
 import { POCKET_CONFIG } from '../../pocket/blueprint';
 import { chooseBackend, type BackendChoice } from '../../run/backends';
 import { planRun } from '../../run/plan';
@@ -23,7 +23,7 @@ export interface Fitting {
 }
 
 export interface Device {
-  backend: BackendName;
+  backend: BackendName | 'remote';
   description: string;
   reason: string;
 }
@@ -33,9 +33,22 @@ export const SPARES = 1;
 
 const GENTLE_SUBMIT_MS = 10;
 
-export class Workbench {
-  private loaded?: LoadedModel;
-  private teacher?: LoadedModel & { fingerprint: string };
+type Tell = (activity?: string) => void;
+
+/** Where a run's model and engine come from. */
+export interface Bench {
+  readonly device: Device;
+  readonly siteAddress: string;
+  readonly backend?: Backend;
+  nameOf(model: TextModel): string;
+  modelFor(spec: RunSpec): Promise<TextModel>;
+  teacherFor(student: TextModel, asked: RunSpec, chosen: FolderFiles | undefined, tell: Tell): Promise<{ spec: RunSpec; teacher?: LoadedModel }>;
+  engineFor(model: TextModel, spec: RunSpec, tell: Tell): Promise<LoadedModel['engine']>;
+}
+
+export class Workbench implements Bench {
+  private loaded?: { model: Model; engine: Engine };
+  private teacher?: { model: Model; engine: Engine; fingerprint: string };
 
   private constructor(
     readonly backend: Backend,
@@ -72,7 +85,7 @@ export class Workbench {
     student: Model,
     asked: RunSpec,
     chosen: FolderFiles | undefined,
-    tell: (activity: string) => void,
+    tell: Tell,
   ): Promise<{ spec: RunSpec; teacher?: LoadedModel }> {
     const source = teacherSource(asked);
     if (source !== 'ready' && !(source === 'model' && chosen)) {
@@ -94,7 +107,7 @@ export class Workbench {
   }
 
   /** Refuses a run that would not fit before any weights are loaded for it. */
-  async engineFor(model: Model, spec: RunSpec, tell: (activity: string) => void): Promise<Engine> {
+  async engineFor(model: Model, spec: RunSpec, tell: Tell): Promise<Engine> {
     await planRun(model, spec, SPARES);
     if (this.loaded?.model === model) return this.loaded.engine;
     this.loaded?.engine.release();

@@ -47,6 +47,8 @@ export default {
         'eval.every': 10,
         'eval.tasks': 96,
       },
+      // With no mask, a small model names a tool only by chance, in the middle of a sentence.
+      remote: { 'rollout.maxTokens': 24, 'train.learningRate': 1e-3, 'train.kl': 0.001 },
     },
     [FLOW_GRPO]: {
       title: 'AgentFlow',

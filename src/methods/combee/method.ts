@@ -66,6 +66,7 @@ export default {
   },
   pockets: ['pocket-playbook'],
   learnsFrom: 'words',
+  notRemote: 'it trains no weights. Give its roles to a chat server instead',
   start: (run) => new CombeeTrainer(run),
   serverRoles: { workflow: AGENT, others: SCRIBE_ROLES },
   needs,

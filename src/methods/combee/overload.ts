@@ -1,4 +1,5 @@
 /** The overload experiment: the same number of tasks, learnt from in batches of different sizes. */
+import { onDevice } from '../../rollout/agent';
 import { evaluate } from '../../run/evaluation';
 import type { Run } from '../../run/run';
 import { sum } from '../../trace/statistics';
@@ -53,7 +54,7 @@ export async function* overloadPoint(
   });
   const steps: CombeeMetrics[] = [];
   let seconds = 0;
-  agent.engine.forgetReplies();
+  onDevice(agent).engine.forgetReplies();
   while (steps.length * batch < tasks) {
     const started = performance.now();
     steps.push((await training.take({ step: steps.length + 1, batch })).metrics.combee!);

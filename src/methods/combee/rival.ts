@@ -3,6 +3,7 @@
 import type { Backend } from '../../engine/backend';
 import { Engine } from '../../engine/engine';
 import type { Model } from '../../models/model';
+import { onDevice } from '../../rollout/agent';
 import type { Evaluation } from '../../run/evaluation';
 import { settingsFor } from '../../run/recipes';
 import { Run } from '../../run/run';
@@ -28,7 +29,7 @@ export async function* trainRival(
   let run: Run | undefined;
   try {
     run = await Run.start(engine, pocket, { recipe: RIVAL, settings: own });
-    const pieces = run.agent.policy.own.flatMap(({ plan }) => plan.pieces);
+    const pieces = onDevice(run.agent).policy.own.flatMap(({ plan }) => plan.pieces);
     const trained = sum(pieces.map(({ shape }) => shape.reduce((size, side) => size * side)));
     let rollouts = 0;
     for (;;) {

@@ -3,7 +3,7 @@
 import type { GroupReport } from '../../credit/reports';
 import { allocationOf, rolloutMetrics, type StepReport } from '../../learning/report';
 import { Ledger, spentBetween } from '../../models/ledger';
-import type { Agent } from '../../rollout/agent';
+import { onDevice, type Agent } from '../../rollout/agent';
 import type { Workflow } from '../../rollout/workflow';
 import type { SettingChange } from '../../run/curves';
 import type { RunSpec } from '../../run/spec';
@@ -130,7 +130,7 @@ export class CombeeTrainer implements Trainer {
   async take({ step, batch, isTrial = false, isPreview }: StepPlan): Promise<StepReport> {
     const method = { ...this.method, batch };
     const before = structuredClone(this.ledger.spent);
-    if (isTrial) this.agent.engine.forgetReplies();
+    if (isTrial) onDevice(this.agent).engine.forgetReplies();
     const started = performance.now();
     const gathered = await gather(method, this.held, step);
     const seconds = (performance.now() - started) / 1000;

@@ -50,6 +50,7 @@ export default {
   },
   pockets: ['pocket-craft'],
   learnsFrom: 'critic',
+  notRemote: 'its critic reads hidden states, which the Tinker API does not give',
   start: Multi2Trainer.start,
   stages,
   // The copy is the policy that the offline stage left.

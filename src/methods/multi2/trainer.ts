@@ -1,8 +1,9 @@
 /** What a Multi2 run holds besides its first adapter, and how its settings become a step. */
-import type { Weights } from '../../engine/weights';
+import type { WeightSet } from '../../engine/verbs';
 import { sequenceOf } from '../../learning/policyStep';
 import type { StepReport } from '../../learning/report';
 import type { StoredTensor, WrittenTensors } from '../../models/safetensors';
+import { onDevice } from '../../rollout/agent';
 import { Voice } from '../../rollout/voice';
 import { policyMethodFor } from '../../run/policyMethod';
 import type { RunSpec } from '../../run/spec';
@@ -34,11 +35,11 @@ export class Multi2Trainer implements Trainer {
   private constructor(
     private readonly run: RunContext,
     /** The reinforced adapter as the offline stage left it. */
-    private readonly offline: Weights,
+    private readonly offline: WeightSet,
     /** System 1's adapter, unless there is only one. */
     readonly planner?: TrainedSet,
   ) {
-    this.critic = new Critic(run.agent.engine.config.width, [run.spec.settings.seed, 'critic']);
+    this.critic = new Critic(onDevice(run.agent).engine.config.width, [run.spec.settings.seed, 'critic']);
   }
 
   /** Gives the run's agent its second adapter, if it is to have one. */
@@ -78,10 +79,7 @@ export class Multi2Trainer implements Trainer {
       method.stage === 'online' &&
       (step === 1 || stageNameAt(this.run.spec.settings, step - 1) !== 'online')
     ) {
-      const { backend } = method.agent.engine;
-      this.offline.own.forEach(({ matrix }, index) =>
-        backend.combine(matrix, method.actor.weights.own[index].matrix, 0, 1),
-      );
+            await method.agent.engine.overwrite(this.offline, method.actor.weights);
     }
     return multi2Step(method, step);
   }

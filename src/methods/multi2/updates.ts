@@ -1,9 +1,10 @@
 /** One update of each kind: cloning, offline RL and online RL. Each changes one adapter, and never the backbone. */
-import type { AdamW, StepOptions } from '../../engine/adamw';
+import type { StepOptions } from '../../engine/adamw';
+import type { Optimiser, WeightSet } from '../../engine/verbs';
 import type { Weights } from '../../engine/weights';
 import { k3 } from '../../learning/objective';
 import type { UpdateMetrics } from '../../learning/report';
-import { policySampling, type Agent } from '../../rollout/agent';
+import { onDevice, policySampling, type Agent } from '../../rollout/agent';
 import { Voice } from '../../rollout/voice';
 import { Random, type RandomKey } from '../../trace/random';
 import { mean, range } from '../../trace/statistics';
@@ -14,8 +15,8 @@ import { anchored, divergence, imitation, lossOf, weightFor, type LossTerm } fro
 /** One adapter, and what trains it. */
 export interface Actor {
   agent: Agent;
-  weights: Weights;
-  optimiser: AdamW;
+  weights: WeightSet;
+  optimiser: Optimiser;
   stepOptions: StepOptions;
 }
 
@@ -29,7 +30,7 @@ export interface Reinforcement {
   /** λ, offline. */
   anchor?: number;
   /** Online: η, and the policy as the offline stage left it. */
-  reference?: { eta: number; weights: Weights };
+  reference?: { eta: number; weights: WeightSet };
 }
 
 /** Means over the batch of a step's last update. */
@@ -74,7 +75,7 @@ export async function sightingsOf(
   experiences: Experience[],
 ): Promise<Sighting[]> {
   const texts = experiences.flatMap((each) => [each.prompt, idsOf(each), each.next ?? each.prompt]);
-  const states = await agent.engine.hiddenStates(weights, texts);
+  const states = await onDevice(agent).engine.hiddenStates(weights as Weights, texts);
   return experiences.map(({ reward, next }, index) => {
     const [before, after, following] = states.slice(3 * index, 3 * index + 3);
     return { before, after, reward, next: next && following };
@@ -101,7 +102,7 @@ export async function reinforce(
   key: RandomKey,
 ): Promise<UpdateMetrics & { critic: CriticMetrics; kl: number }> {
   const { agent, weights } = actor;
-  const { engine } = agent;
+  const { engine } = onDevice(agent);
 
   // Read the hidden states, and draw a′ for whichever term needs it.
   const { sightings, drawn, afterDrawn } = await engine.remembering(async () => {
@@ -110,11 +111,11 @@ export async function reinforce(
     return {
       sightings,
       drawn,
-      afterDrawn: anchor ? await engine.hiddenStates(weights, drawn.map(idsOf)) : [],
+      afterDrawn: anchor ? await engine.hiddenStates(weights as Weights, drawn.map(idsOf)) : [],
     };
   });
   const offline =
-    reference && (await engine.score(reference.weights, drawn.map(sequenceOfAction), policySampling(agent)));
+    reference && (await agent.engine.score(reference.weights, drawn.map(sequenceOfAction), policySampling(agent)));
 
   // Train the critic.
   const random = new Random([...key, 'critic']);

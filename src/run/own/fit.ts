@@ -1,5 +1,5 @@
 /** Whether each task fits the model's context. One that does not would stop the run at the step that draws it. */
-import type { Model } from '../../models/model';
+import type { TextModel } from '../../models/model';
 import { longestSession } from '../../rollout/rehearsal';
 import { Refusal } from '../../trace/refusal';
 import { worldFor } from '../checks';
@@ -13,7 +13,7 @@ const MOST_TOKENS_A_CHARACTER = 3;
 const LONGEST_TOKEN = 256;
 
 /** The tokens that are left for a question in the longest prompt that the workflow can make. */
-async function roomIn(model: Model, spec: RunSpec): Promise<number> {
+async function roomIn(model: TextModel, spec: RunSpec): Promise<number> {
   const agent = {
     model,
     world: worldFor(spec, model),
@@ -32,7 +32,7 @@ async function roomIn(model: Model, spec: RunSpec): Promise<number> {
 }
 
 export async function checkTasksFit(
-  model: Model,
+  model: TextModel,
   spec: RunSpec,
   placeOf = (at: number): string => `task ${at + 1}`,
 ): Promise<void> {

@@ -1,5 +1,5 @@
 /** The user's own problem: its tasks, reward and tools, and the world that they make. */
-import type { Model } from '../../models/model';
+import type { TextModel } from '../../models/model';
 import { JUDGE } from '../../rollout/judge';
 import { Refusal } from '../../trace/refusal';
 import { documentSearch, pageSearch, toolNamed } from '../../worlds/own/toolkit';
@@ -53,7 +53,7 @@ const CHARACTERS_A_TOKEN = 4;
 const SPARE_TOKENS = 8;
 
 /** Results are cut to a number of tokens, so that the memory plan holds whatever a tool returns. */
-function clipped(tool: Tool, most: number, tokenizer?: Model['tokenizer']): Tool {
+function clipped(tool: Tool, most: number, tokenizer?: TextModel['tokenizer']): Tool {
   function clip(text: string): string {
     const opening = text.slice(0, (tokenizer ? 4 : 1) * CHARACTERS_A_TOKEN * most);
     const ids = tokenizer?.encodePlain(opening) ?? [];
@@ -86,7 +86,7 @@ function searchFor({ documents, settings }: RunSpec): Tool[] {
   ];
 }
 
-export function ownWorld(spec: RunSpec, model: Model, sandbox = NO_SANDBOX): World<OwnTask> {
+export function ownWorld(spec: RunSpec, model: TextModel, sandbox = NO_SANDBOX): World<OwnTask> {
   const { settings, questions, plugin: { loaded: plugin = {} } = {} } = spec;
   const isServed = isAllOnServer(spec);
   if (model.isPocket && !isServed)

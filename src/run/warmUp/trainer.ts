@@ -1,4 +1,4 @@
-import { overwriteWeights, type Weights } from '../../engine/weights';
+import type { WeightSet } from '../../engine/verbs';
 import { policyGradientStep } from '../../learning/policyGradient';
 import { warmUpStep } from '../../learning/warmUp';
 import { policyMethodFor } from '../policyMethod';
@@ -7,7 +7,7 @@ import type { RunContext, Trainer } from '../trainer';
 import { courseAt } from './course';
 
 /** Its result goes to `warmed`: every later learner starts there, and the roles that they leave frozen stay there. */
-export function warmUpTrainer(run: RunContext, warmed: Weights): Trainer {
+export function warmUpTrainer(run: RunContext, warmed: WeightSet): Trainer {
   return {
     ...policyTrainer(run, policyGradientStep),
     async step(step, inspect) {
@@ -16,8 +16,8 @@ export function warmUpTrainer(run: RunContext, warmed: Weights): Trainer {
       const report = await warmUpStep(method, step, await courseAt(spec, agent, step));
       if (step < spec.settings['warmup.steps']) return report;
       for (const weights of [warmed, teacher?.agent.policy])
-        if (weights) overwriteWeights(agent.engine.backend, weights, agent.policy);
-      optimiser.forget();
+        if (weights) await agent.engine.overwrite(weights, agent.policy);
+      await optimiser.forget();
       return report;
     },
   };

@@ -7,6 +7,7 @@ import { openEngine, type DeviceOptions } from '../../../node/device';
 import { locateModel } from '../../../node/locate';
 import { withProgress } from '../../../node/progress';
 import { writeTogether } from '../../../node/writing';
+import { onDevice } from '../../../rollout/agent';
 import { lineupFor, settingsFor } from '../../../run/recipes';
 import { Run } from '../../../run/run';
 import type { Settings } from '../../../run/spec';
@@ -25,7 +26,7 @@ export async function buildReadyTeacher(
     while (run.step < settings.steps) update((await run.train()).metrics.step);
   });
 
-  const tensors = await download(engine.backend, run.agent.policy.own);
+  const tensors = await download(engine.backend, onDevice(run.agent).policy.own);
   const files = await modelFiles(model, sourceOf(tensors));
   await writeTogether(files.map(({ name, content }) => ({ path: join(options.to, name), content })));
   const { success } = await run.evaluate();
