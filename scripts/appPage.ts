@@ -3,6 +3,15 @@ import type { Browser, BrowserContext, Locator, Page } from 'playwright-core';
 
 const PATIENCE_MS = 240_000;
 
+/** As a browser is once its user has pressed "Show all panels". */
+function chooseAllPanels(): void {
+  try {
+    localStorage.setItem('tessera-view', 'full');
+  } catch {
+    // A blank page has no storage.
+  }
+}
+
 export class AppPage {
   /** Uncaught errors, and errors in the console. */
   readonly errors: string[] = [];
@@ -24,9 +33,11 @@ export class AppPage {
     browser: Browser | BrowserContext,
     address: string,
     untilOpen = (app: AppPage): Promise<void> => app.untilReady(),
+    isNewcomer = false,
   ): Promise<AppPage> {
     const app = new AppPage(await browser.newPage());
     await app.page.setViewportSize({ width: 1440, height: 900 });
+    if (!isNewcomer) await app.page.addInitScript(chooseAllPanels);
     await app.page.goto(address);
     await untilOpen(app);
     return app;
@@ -65,7 +76,7 @@ export class AppPage {
 
   /** Sets fields by their labels. */
   async set(fields: Record<string, string | number | boolean>): Promise<void> {
-    await this.page.locator('details').evaluate((details: HTMLDetailsElement) => (details.open = true));
+    await this.page.locator('.settings details').evaluate((details: HTMLDetailsElement) => (details.open = true));
     for (const [label, value] of Object.entries(fields)) {
       const field = this.page.getByLabel(label, { exact: true });
       if (typeof value === 'boolean') await field.setChecked(value);

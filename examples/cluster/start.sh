@@ -15,5 +15,5 @@ export JAX_COMPILATION_CACHE_DIR=${JAX_COMPILATION_CACHE_DIR:-$state/compiled}
 # JAX compiles for each shape of batch, so the batches have fixed sizes.
 exec uv run --extra tinker --extra jax -m skyrl.tinker.api --host 127.0.0.1 --backend jax --base-model "$model" \
   --database-url "sqlite:///$state/tinker.db" --checkpoints-base "$state/checkpoints" \
-  --backend-config '{"max_lora_adapters": 8, "max_lora_rank": 16, "train_micro_batch_size": 1, "sample_max_num_sequences": 4}' \
+  --backend-config '{"max_lora_adapters": 8, "max_lora_rank": 16, "train_micro_batch_size": 1, "sample_max_num_sequences": 8}' \
   "${@:2}"

@@ -7,6 +7,7 @@ import { openAddress } from './links/addressBar';
 import { takeDropsAnywhere } from './own/drops';
 import { App } from './shell/App';
 import { restoreTheme } from './shell/theme';
+import { endOnSignal } from './start/ending';
 import { saveWhenLeaving } from './state/autosave';
 import { askWhenLeaving } from './state/leaving';
 import './styles/theme.css';
@@ -34,11 +35,13 @@ import './styles/lessons.css';
 import './styles/sharing.css';
 import './styles/showcase.css';
 import './styles/offline.css';
+import './styles/welcome.css';
 
 restoreTheme();
 saveWhenLeaving();
 askWhenLeaving();
 takeDropsAnywhere();
+endOnSignal();
 openAddress();
 
 createRoot(document.getElementById('root')!).render(

@@ -45,6 +45,11 @@ export interface Credit {
   tokens?: number[];
 }
 
+/** A quantity that a term's working uses, and what it means. */
+export interface Ingredient extends Term {
+  meaning: string;
+}
+
 export interface EstimatorTraits {
   /** For a paper's own, which the lab opens on. */
   paper?: string;
@@ -55,6 +60,8 @@ export interface EstimatorTraits {
   parameters?: CreditParameters;
   /** Those that the lab has a slider for. */
   sliders?: string[];
+  /** For one session, by its places among the scored rollouts and in its own. By default they are `outcomeIngredients`. */
+  ingredients?(rollouts: ScoredRollout[], rollout: number, session: number, parameters: CreditParameters): Ingredient[];
   /** Whether its loss divides token sums by a constant, in place of the recipe's own mean. */
   constantDivisor?: boolean;
 }

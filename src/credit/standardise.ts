@@ -1,5 +1,5 @@
-import { mean } from '../trace/statistics';
-import { shown, type Term } from './estimator';
+import { mean, sum } from '../trace/statistics';
+import { shown, type Ingredient, type Term } from './estimator';
 
 const EPSILON = 1e-6;
 
@@ -50,3 +50,21 @@ export function outcomeTerms(rollouts: readonly { reward: number }[]): Term[] {
     value: standardised(reward, baseline),
   }));
 }
+
+/** The mean and the spread of some values, which are `what`. */
+export function baselineIngredients(what: string, values: readonly number[]): Ingredient[] {
+  const centre = mean(values);
+  const squares = sum(values.map((value) => (value - centre) ** 2));
+  return [
+    { label: `Mean of the ${what}`, meaning: 'What was to be expected.', working: `${shown(sum(values))} / ${values.length}`, value: centre },
+    {
+      label: `Spread of the ${what}`,
+      meaning: 'Their standard deviation: the root of their mean squared distance from the mean.',
+      working: `√(${shown(squares)} / ${values.length})`,
+      value: Math.sqrt(squares / values.length),
+    },
+  ];
+}
+
+export const outcomeIngredients = (rollouts: readonly { reward: number }[]): Ingredient[] =>
+  baselineIngredients('rewards', rollouts.map(({ reward }) => reward));

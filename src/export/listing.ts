@@ -13,6 +13,8 @@ export interface RunListing {
   success: number[];
   /** What it can be exported as. */
   parts: PartName[];
+  /** Why not as the others. A run that release 7c2c913 saved has no reasons. */
+  lacking?: Record<PartName, string | undefined>;
 }
 
 export function listingOf(spec: RunSpec, model: string, curves: Curves, keptSteps: number): RunListing {
@@ -27,5 +29,6 @@ export function listingOf(spec: RunSpec, model: string, curves: Curves, keptStep
       .filter((_, at) => at === 0 || at === evaluations.length - 1)
       .map(({ success }) => success),
     parts: partNames().filter((name) => !whyLacking(name, { spec, curves, keptSteps })),
+    lacking: Object.fromEntries(partNames().map((name) => [name, whyLacking(name, { spec, curves, keptSteps })])),
   };
 }

@@ -18,6 +18,8 @@ export interface Update {
 }
 
 const HEARTBEAT_MS = 20_000;
+/** The API's own default. SkyRL's JAX backend holds it in bf16, where the local 0.999 is 1 and every weight becomes NaN. */
+const BETA2 = 0.95;
 
 const savedSchema = z.object({ path: z.string() });
 const steppedSchema = z.object({ metrics: z.record(z.string(), z.number().nullable()).nullish() });
@@ -70,7 +72,7 @@ export class HostedModel {
 
   /** Returns the gradient's length, if the server tells it. */
   async apply({ passes, options }: Update): Promise<number | null> {
-    const { learningRate, weightDecay = 0, maxGradientNorm = 0, beta1 = 0.9, beta2 = 0.999 } = options;
+    const { learningRate, weightDecay = 0, maxGradientNorm = 0, beta1 = 0.9, beta2 = BETA2 } = options;
     await this.run(passes);
     this.sampler = undefined;
     const adam = {

@@ -3,14 +3,13 @@ import { lineupFor } from './recipes';
 import { isForeign, methodOf, RECIPES } from './registry';
 import { isIdleRemotely } from './remote';
 import { isAllOnServer } from './roles';
+import type { Situation } from './setting';
 import { SETTINGS } from './settings';
-import type { RunSpec, SettingKey } from './spec';
+import type { Course, RunSpec, SettingKey } from './spec';
 
-/** Whether a run reads a setting at all. The page shows only those that it does. */
-export function appliesTo(key: SettingKey, spec: RunSpec, isPocket = true): boolean {
-  if (isForeign(key, spec) || (spec.engine && isIdleRemotely(key))) return false;
+function situationOf(spec: RunSpec, isPocket: boolean): Situation {
   const { recipe, settings } = spec;
-  const situation = {
+  return {
     ...spec,
     isPocket,
     isSingleTurn: !!RECIPES[recipe].isSingleTurn,
@@ -18,5 +17,15 @@ export function appliesTo(key: SettingKey, spec: RunSpec, isPocket = true): bool
     workflow: lineupFor(recipe, settings).workflow,
     estimator: ESTIMATORS[settings['credit.estimator']],
   };
+}
+
+/** Whether a method never reads a setting, whatever its tasks and model. */
+export const isUnread = (key: SettingKey, course: Course): boolean =>
+  isForeign(key, course) || methodOf(course).reads?.(key, situationOf(course, true)) === false;
+
+/** Whether a run reads a setting at all. The page shows only those that it does. */
+export function appliesTo(key: SettingKey, spec: RunSpec, isPocket = true): boolean {
+  if (isForeign(key, spec) || (spec.engine && isIdleRemotely(key))) return false;
+  const situation = situationOf(spec, isPocket);
   return methodOf(spec).reads?.(key, situation) ?? SETTINGS[key].applies?.(situation) ?? true;
 }

@@ -4,6 +4,7 @@ import { playTakes, rollOutInWaves } from '../rollout/rollouts';
 import type { Group, Task, Trajectory } from '../trace/records';
 import { Refusal } from '../trace/refusal';
 import type { OwnTask, Question } from '../worlds/questions';
+import { checkAllRead } from '../worlds/wording';
 import type { World } from '../worlds/world';
 import { RECIPES } from './registry';
 import { isAllOnServer } from './roles';
@@ -27,7 +28,9 @@ export function taskAsked({ agent, spec }: Run, question: string): Task {
   if (!text || text.length > LONGEST_QUESTION)
     throw new Refusal(`a question has 1 to ${LONGEST_QUESTION} characters.`);
   try {
-    return agent.world.taskFor(text);
+    const task = agent.world.taskFor(text);
+    if (!isOwn(spec)) checkAllRead(text, task.question);
+    return task;
   } catch (error) {
     // A pretrained model can be asked anything, so long as no tool has to know about it.
     const isTerse = agent.model.isPocket && !isAllOnServer(spec);

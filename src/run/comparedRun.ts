@@ -81,6 +81,7 @@ export function traitsOf(
       digest: digestOf(plugin && { ...plugin, loaded: undefined }),
     },
     Server: { words: server ? `${server.model} as ${server.roles.join(', ')}` : 'none' },
+    Engine: spec.engine && { words: 'remote' },
     Start: { words: adapter ? 'an imported adapter' : 'the model', digest: digestOf(adapter) },
 
     [SETTINGS['credit.estimator'].label]: isPlugins('estimator'),

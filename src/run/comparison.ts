@@ -1,6 +1,7 @@
 /** Sets runs beside each other. Those that differ only in their seed are one arm, and give it a spread. */
 import { meanOf, type Estimate } from '../trace/intervals';
 import { mean } from '../trace/statistics';
+import { isUnread } from './applicable';
 import type { ComparedRun, Trait } from './comparedRun';
 import type { Evaluation } from './evaluation';
 import { settingKeys, SETTINGS } from './settings';
@@ -18,11 +19,13 @@ export interface Arm {
 /** They decide how much of a run there is to see, and not what it does. */
 const INCIDENTAL: SettingKey[] = ['seed', 'steps', 'eval.every', 'train.memoryGB'];
 const SHOWN_DIGITS = 6;
+const UNREAD = '–';
 
 /** A setting that changed reads "0.001, then 0.003 from step 20". */
 function describe({ spec: { recipe, settings }, traits, curves }: ComparedRun): Record<string, Trait> {
   const keys = settingKeys().filter((key) => !INCIDENTAL.includes(key));
   const described = keys.map((key): [string, Trait] => {
+    if (isUnread(key, { recipe, settings })) return [SETTINGS[key].label, { words: UNREAD }];
     const changes = curves.changes.filter((change) => change.key === key);
     const later = changes.map(({ step, to }) => `, then ${to} from step ${step}`);
     return [SETTINGS[key].label, { words: `${changes[0]?.from ?? settings[key]}${later.join('')}` }];
@@ -89,7 +92,7 @@ export function armsOf(runs: ComparedRun[]): Arm[] {
         ? `${words} (${digest.slice(0, SHOWN_DIGITS)})`
         : words,
     );
-    return new Set(cells).size > 1 ? { label, cells } : [];
+    return new Set(cells.filter((cell) => cell !== UNREAD)).size > 1 ? { label, cells } : [];
   });
   return arms.map(({ bySeed, members }, at) => ({
     runs: [...bySeed.values()],

@@ -1,6 +1,7 @@
 /** @module-tag full */
 import { expect, test } from 'vitest';
 import { findingsOn } from '../support/axe';
+import { smallTextOn } from '../support/legibility';
 import { usePage } from '../support/page';
 import { TOURS } from '../support/tours';
 
@@ -29,6 +30,7 @@ test.each(Object.keys(TOURS))(
     await page.setViewportSize(PROJECTOR);
     await TOURS[name](app, async (view) => {
       expect.soft(await findingsOn(page), view).toEqual([]);
+      expect.soft(await smallTextOn(page), view).toEqual([]);
       for (const size of [...SMALLER, PROJECTOR]) {
         await page.setViewportSize(size);
         await expect

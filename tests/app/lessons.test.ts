@@ -30,11 +30,12 @@ test('a term is defined on hover and on focus, and the formula follows the selec
   const app = await opened('GRPO');
   const { page } = app;
   await app.button('Next').click();
-  await app.button('advantage').hover();
+  const term = page.getByTestId('words').getByText('advantage', { exact: true });
+  await term.hover();
   expect(await page.getByRole('tooltip').textContent()).toContain(GLOSSARY.advantage);
   await page.mouse.move(0, 0);
   await page.getByRole('tooltip').waitFor({ state: 'detached' });
-  await app.button('advantage').press('Shift+Tab');
+  await term.press('Shift+Tab');
   await page.keyboard.press('Tab');
   expect(await page.getByRole('tooltip').textContent()).toContain(GLOSSARY.advantage);
   await page.keyboard.press('Escape');

@@ -92,6 +92,13 @@ test.each(Object.entries(FAULTS))('%s neither applies a gradient twice nor loses
   }
 });
 
+test('Adam’s β₂ is still below 1 once a server has rounded it to bf16', async () => {
+  const remote = await connected();
+  await update(remote);
+  const { beta2 } = remote.tinker.requests.find(({ path }) => path === 'optim_step')!.body.adam_params;
+  expect(Math.round(beta2 * 256) / 256).toBeLessThan(1);
+});
+
 test('an update that is given up leaves the weights as they were', async () => {
   const remote = await connected('jax', { waitSeconds: 0 });
   await update(remote);

@@ -4,6 +4,7 @@ import { askAgents } from '../../src/run/ask';
 import { settingsFor } from '../../src/run/recipes';
 import { RECIPES } from '../../src/run/registry';
 import { range } from '../../src/trace/statistics';
+import { checkAllRead } from '../../src/worlds/wording';
 import { useBackend } from '../support/backends';
 import { bytesOf, fixture, QUICK, startRun } from '../support/fixtures';
 
@@ -31,6 +32,7 @@ test.each([
   ['grpo', 'Which is largest: 1 5 3 22?', undefined],
 ])('%s reads %j as %j', (recipe, typed, question) => {
   const read = () => RECIPES[recipe].world({ settings: settingsFor(recipe, true) }).taskFor(typed).question;
+  if (question) checkAllRead(typed, question);
   if (question) expect(read()).toBe(question);
   else expect(read).toThrow('such as');
 });

@@ -79,7 +79,7 @@ test('on one batch and adapter, the loss and the update agree with the local eng
 
 test('tool-choice gains 20 points on held-out tasks, through a kill of the server in mid-step', async () => {
   const [curve, steps] = [[] as number[], [] as number[]];
-  const options = { model: SMALLEST, engine: server.address, seed: 2, steps: 30, settings: { 'eval.every': 4 } };
+  const options = { model: SMALLEST, engine: server.address, seed: 2, steps: 30, settings: { 'eval.every': 4, 'eval.tasks': 48 } };
   let outage: Promise<void> | undefined;
   const told = vi.spyOn(console, 'error');
   for await (const event of train('tool-choice', { ...options, out: join(scratch(), 'remote.run') })) {
@@ -132,7 +132,7 @@ test('Mosaic takes steps on 2Wiki from the page, and its adapter exports', async
   await app.button('Your tasks').click();
   await app.openTasks(await twoWiki());
   await app.page.getByLabel('Method').selectOption('mosaic-compact');
-  await app.button('Start').click();
+  await app.button('Use these tasks').click();
   await app.set({ 'Tasks a step': 1, 'Group size': 2, 'Turn limit': 1, 'Tokens a reply': 24, 'Held-out tasks': 1, 'Held-out tasks at the end': 0, 'Demonstrations a step': 2, 'Steps of warm-up': 1, Steps: 2 });
   await playToTheEnd(app);
   const { curves } = await openRunFile(fileOf('run', await fileOfOpenRun(app)));

@@ -32,8 +32,9 @@ export function usePage() {
     address = site.address,
     on: Browser | BrowserContext = browser,
     untilOpen?: (app: AppPage) => Promise<void>,
+    isNewcomer = false,
   ) {
-    const app = await AppPage.open(on, address, untilOpen);
+    const app = await AppPage.open(on, address, untilOpen, isNewcomer);
     onTestFinished(async () => {
       await app.page.close();
       expect(app.errors).toEqual([]);

@@ -3,6 +3,7 @@ import { LONGEST_QUESTION, type Answers } from '../../run/ask';
 import { methodOf } from '../../run/registry';
 import { isOwn } from '../../run/spec';
 import { turnsInOrder } from '../../trace/records';
+import { PEOPLE } from '../../worlds/atlas';
 import { useLibrary } from '../state/libraryStore';
 import { viewOf } from '../state/methodViews';
 import { useRun } from '../state/runStore';
@@ -56,6 +57,7 @@ function Vocabulary(): ReactNode {
           <b>{heading}:</b> {words.join(', ')}.{' '}
         </span>
       ))}
+      {lists.some(([, words]) => words === PEOPLE) && 'Their facts are drawn afresh for each question, so two answers need not agree.'}
     </p>
   );
 }

@@ -1,6 +1,7 @@
 import { X } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { finalOf, type Arm } from '../../run/comparison';
+import { RECIPES } from '../../run/registry';
 import type { Estimate } from '../../trace/intervals';
 import { forgetRuns, useCompare } from '../state/compareStore';
 import { armName, armStyle } from './armStyle';
@@ -52,7 +53,7 @@ export function ArmTable({ arms }: { arms: Arm[] }): ReactNode {
               <tr key={index} style={armStyle(index)}>
                 <th scope="row">{armName(index)}</th>
                 {labels.map((label) => (
-                  <td key={label}>{differences[label]}</td>
+                  <td key={label}>{(label === 'Recipe' && RECIPES[differences[label]]?.title) || differences[label]}</td>
                 ))}
                 <td>{runs.map(({ spec }) => spec.settings.seed).join(', ')}</td>
                 <td className="figure">{success?.step ?? '–'}</td>

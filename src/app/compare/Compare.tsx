@@ -1,7 +1,8 @@
 import { useMemo, type ReactNode } from 'react';
 import { armsOf } from '../../run/comparison';
-import { addRunFiles, comparedRunOf, useCompare } from '../state/compareStore';
+import { addRunFiles, addSavedRun, comparedRunOf, useCompare } from '../state/compareStore';
 import { firstSeedOf, playSeeds } from '../state/controller';
+import { allRuns, useLibrary } from '../state/libraryStore';
 import { isUnderWay } from '../state/runState';
 import { useRun } from '../state/runStore';
 import { FileButton } from '../ui/FileButton';
@@ -9,6 +10,24 @@ import { ArmChart } from './ArmChart';
 import { ArmTable } from './ArmTable';
 
 const SEEDS = 5;
+
+function SavedRuns(): ReactNode {
+  const library = useLibrary();
+  const runs = allRuns(library).filter(({ id }) => id !== library.openId);
+  if (runs.length === 0) return null;
+  return (
+    <select aria-label="Add a saved run" value="" onChange={({ target }) => void addSavedRun(runs[target.selectedIndex - 1])}>
+      <option value="" hidden>
+        Add a saved run…
+      </option>
+      {runs.map(({ id, name, step }) => (
+        <option key={id} value={id}>
+          {name}, step {step}
+        </option>
+      ))}
+    </select>
+  );
+}
 
 function Actions(): ReactNode {
   const seed = useRun(firstSeedOf);
@@ -18,6 +37,7 @@ function Actions(): ReactNode {
   const isBusy = useRun(isUnderWay);
   return (
     <div className="measure-controls">
+      <SavedRuns />
       <FileButton onPick={(files) => void addRunFiles(files)}>Add run files…</FileButton>
       <button
         className="primary"

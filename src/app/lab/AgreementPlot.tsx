@@ -18,7 +18,8 @@ interface Dot extends Judged {
   role: string;
 }
 
-const MARGIN = { top: 6, right: 6, bottom: 17, left: 25 };
+const AXIS_TITLE = 15;
+const MARGIN = { top: 6, right: 6, bottom: 32, left: 40 };
 
 function Scatter({ name, dots }: { name: ColumnName; dots: Dot[] }): ReactNode {
   const [box, { width, height }] = useSize();
@@ -41,7 +42,7 @@ function Scatter({ name, dots }: { name: ColumnName; dots: Dot[] }): ReactNode {
       <line className="rule" x1={x(0)} x2={x(0)} y1={y(reach)} y2={y(-reach)} />
       <Axes
         left={MARGIN.left}
-        bottom={height}
+        bottom={height - AXIS_TITLE}
         up={[-reach, 0, reach].map((tick) => ({ at: y(tick), text: signed(tick, 0) }))}
         across={[
           { at: x(-1), text: 'hurt', anchor: 'start' },
@@ -49,6 +50,8 @@ function Scatter({ name, dots }: { name: ColumnName; dots: Dot[] }): ReactNode {
           { at: x(1), text: 'helped', anchor: 'end' },
         ]}
       />
+      <text x={x(0)} y={height - 3} textAnchor="middle">measured effect</text>
+      <text transform={`translate(10 ${y(0)}) rotate(-90)`} textAnchor="middle">advantage</text>
       {dots.map((dot) => {
         const { place, role, advantage, effect } = dot;
         const misjudged = misjudgementOf(dot);

@@ -4,6 +4,7 @@ import type { ReactNode } from 'react';
 import { summaryOf, type ColumnName } from '../state/columnNames';
 import { edit, useWrittenNamed } from '../state/writtenStore';
 import { signed } from '../ui/format';
+import { Explained } from '../ui/Term';
 
 interface ColumnProps {
   name: ColumnName;
@@ -25,8 +26,8 @@ export function Column({ name, isInspected, onInspect, remark, failure, children
       aria-label={name}
       onClickCapture={failure === undefined ? onInspect : undefined}
     >
-      <h3 title={summaryOf(name)}>
-        <span className="name">{name}</span> {remark}
+      <h3>
+        <span className="name"><Explained name={name} meaning={summaryOf(name)} /></span> {remark}
         {isWritten && (
           <button className="icon" aria-label={`Edit ${name}`} title="Edit" onClick={() => edit(name)}>
             <Pencil size={12} />

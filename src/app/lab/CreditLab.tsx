@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { ESTIMATOR_NAMES, ESTIMATORS } from '../../credit/estimators';
 import { lineupFor } from '../../run/recipes';
+import { trainedSessions } from '../../trace/records';
 import { toggleEstimator, useColumns, useLab } from '../state/labStore';
 import { useRun } from '../state/runStore';
 import { useGroup, useView } from '../state/viewStore';
@@ -9,6 +10,8 @@ import { oneTabStop } from '../ui/oneTabStop';
 import { Outcome } from '../ui/Outcome';
 import { EstimatorColumn } from './EstimatorColumn';
 import { Sliders } from './Sliders';
+
+const TILE_PIXELS = 28;
 
 /** One group under several estimators, side by side. */
 export function CreditLab(): ReactNode {
@@ -42,16 +45,15 @@ export function CreditLab(): ReactNode {
           ))}
         </div>
       </div>
-      {ESTIMATOR_NAMES.map((name) => (
-        <Sliders key={name} estimator={ESTIMATORS[name]} />
-      ))}
       {lacksGains && <p className="note">This step was saved with no gains, so any gain term is 0 here.</p>}
       {group && (
         <div
           ref={oneTabStop}
           className="side-by-side"
           style={{
-            gridTemplateRows: `max-content repeat(${group.rollouts.length}, minmax(1.45rem, 2.8rem))`,
+            gridTemplateRows: `max-content repeat(${group.rollouts.length}, 1.9rem)`,
+            // Columns that would be too narrow for their figures scroll sideways.
+            gridAutoColumns: `minmax(max(7rem, ${TILE_PIXELS * Math.max(...group.rollouts.map((each) => trainedSessions(each).length)) + 12}px), 1fr)`,
           }}
         >
           <div className="column outcomes">
@@ -70,6 +72,9 @@ export function CreditLab(): ReactNode {
         </div>
       )}
       <GroupFoot legend="A tile is a trained session. A dot marks one on which an estimator’s guard fired." />
+      {ESTIMATOR_NAMES.map((name) => (
+        <Sliders key={name} estimator={ESTIMATORS[name]} />
+      ))}
     </section>
   );
 }

@@ -6,6 +6,7 @@ import { Inspector } from '../training/Inspector';
 import { Timeline } from '../training/Timeline';
 import { CreditLab } from './CreditLab';
 import { EstimatorEditor } from './EstimatorEditor';
+import { Finding } from './Finding';
 import { GroupList } from './GroupList';
 import { LabBar } from './LabBar';
 import { LoggedGroupPanel } from './LoggedGroupPanel';
@@ -31,14 +32,20 @@ export function Lab(): ReactNode {
     >
       <div className="rollouts">
         <LabBar />
-        {showsLog ? <LoggedGroupPanel /> : <CreditLab />}
-        {showsLog ? (
-          <div className="log-panels">
-            <GroupList />
-            <LogSummary />
-          </div>
+                {showsLog ? (
+          <>
+            <LoggedGroupPanel />
+            <div className="log-panels">
+              <GroupList />
+              <LogSummary />
+            </div>
+          </>
         ) : (
-          <MeasurePanel />
+          <div className="lab-panels">
+            <Finding />
+            <MeasurePanel />
+            <CreditLab />
+          </div>
         )}
       </div>
       {showsLog ? <LoggedInspector /> : <Inspector />}

@@ -81,7 +81,7 @@ export function MeasurePanel(): ReactNode {
             ))}
         </div>
       ) : (
-        <p className="invitation note">
+        <p className="note">
           Measure cuts each rollout before and after every session, and runs on from both cuts many times with
           this step’s weights. The difference in the chance of success is what the session really did. Each
           estimator is then plotted against it.

@@ -3,6 +3,7 @@ import type { Estimator } from '../../credit/estimator';
 import { SETTINGS } from '../../run/settings';
 import type { SettingKey } from '../../run/spec';
 import { useLab, useLabParameters } from '../state/labStore';
+import { Explained } from '../ui/Term';
 
 /** An estimator's weights. They recolour the lab at once, and do not touch the run. */
 export function Sliders({ estimator: { paper, sliders } }: { estimator: Estimator }): ReactNode {
@@ -14,8 +15,8 @@ export function Sliders({ estimator: { paper, sliders } }: { estimator: Estimato
       {sliders.map((name) => {
         const { label, help, control } = SETTINGS[`credit.${name}` as SettingKey];
         return (
-          <label key={name} title={help}>
-            <span>{label}</span>
+          <label key={name}>
+            <span><Explained name={label} meaning={help} /></span>
             <b className="figure">{parameters[name].toFixed(2)}</b>
             <input
               type="range"

@@ -38,10 +38,12 @@ function Editor(): ReactNode {
   const [chosen, setChosen] = useState(0);
   /** What has been typed for each option. */
   const [texts, setTexts] = useState<Record<number, string>>({});
-  const [attempt, setAttempt] = useState<Attempt>();
+  const [latest, setAttempt] = useState<Attempt>();
   const original = options[chosen].edit;
   const edit = original.kind === 'drop' ? original : { ...original, text: texts[chosen] ?? original.text };
-  const isRunning = attempt && !attempt.branch && !attempt.failure;
+  const isRunning = latest && !latest.branch && !latest.failure;
+  // A result belongs to the text that it was run with.
+  const attempt = JSON.stringify(latest?.edit) === JSON.stringify(edit) ? latest : undefined;
 
   async function run(event: FormEvent): Promise<void> {
     event.preventDefault();
@@ -95,7 +97,7 @@ function Editor(): ReactNode {
           The branch did not run: {attempt.failure}
         </p>
       )}
-      <Branches recorded={recorded} edit={attempt?.branch ? attempt.edit : edit} branch={attempt?.branch} />
+      <Branches recorded={recorded} edit={edit} branch={attempt?.branch} />
     </>
   );
 }

@@ -1,57 +1,6 @@
-import {
-  autoUpdate,
-  flip,
-  FloatingPortal,
-  offset,
-  safePolygon,
-  shift,
-  useClick,
-  useDismiss,
-  useFloating,
-  useFocus,
-  useHover,
-  useInteractions,
-  useRole,
-} from '@floating-ui/react';
-import { useState, type ReactNode } from 'react';
-import { GLOSSARY, wordsOf, type Term } from '../../lessons/glossary';
-
-/** Its meaning opens on hover, on focus and on a tap. */
-function Defined({ term, children }: { term: Term; children: string }): ReactNode {
-  const [open, onOpenChange] = useState(false);
-  const {
-    refs: { setReference, setFloating },
-    floatingStyles,
-    context,
-  } = useFloating({
-    open,
-    onOpenChange,
-    strategy: 'fixed',
-    middleware: [offset(6), flip(), shift({ padding: 8 })],
-    whileElementsMounted: autoUpdate,
-  });
-  const { getReferenceProps, getFloatingProps } = useInteractions([
-    useHover(context, { handleClose: safePolygon(), mouseOnly: true }),
-    useFocus(context),
-    useClick(context, { ignoreMouse: true, keyboardHandlers: false }),
-    useDismiss(context),
-    useRole(context, { role: 'tooltip' }),
-  ]);
-  return (
-    <>
-      <button className="term" ref={setReference} {...getReferenceProps()}>
-        {children}
-      </button>
-      {open && (
-        <FloatingPortal>
-          <div className="definition" ref={setFloating} style={floatingStyles} {...getFloatingProps()}>
-            <b>{term}</b> {GLOSSARY[term]}
-          </div>
-        </FloatingPortal>
-      )}
-    </>
-  );
-}
+import type { ReactNode } from 'react';
+import { wordsOf } from '../../lessons/glossary';
+import { Term } from '../ui/Term';
 
 export function Paragraph({ children }: { children: string }): ReactNode {
   return (
@@ -59,9 +8,9 @@ export function Paragraph({ children }: { children: string }): ReactNode {
       {wordsOf(children).map(({ text, term, isStressed }, index) => {
         if (!term) return isStressed ? <b key={index}>{text}</b> : text;
         return (
-          <Defined key={index} term={term}>
+          <Term key={index} name={term}>
             {text}
-          </Defined>
+          </Term>
         );
       })}
     </p>

@@ -1,7 +1,6 @@
 import { Eye } from 'lucide-react';
 import { lazy, Suspense, type ReactNode } from 'react';
 import type { Scene } from '../../lessons/lesson';
-import { Trouble } from '../shell/Notices';
 import { useMeasured } from '../state/labStore';
 import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
@@ -43,7 +42,7 @@ export function PartText({ place }: { place: LessonPlace }): ReactNode {
         {reopen('Try again')}
       </>
     );
-  if (run.error && !isOpening) return <Trouble error={run.error} />;
+  if (run.error && !isOpening) return <p>This part waits for its run.</p>;
   const isOwnRun = isRunOf(run, place.lesson, part.isBroken);
   if (!isOwnRun && !isOpening && run.status !== 'loading')
     return (

@@ -142,9 +142,23 @@ export function startLesson(place: LessonPlace, liveSeed?: number): Promise<void
   return goToPart(place);
 }
 
-export function leaveLesson(): void {
+/** The run that follows has the recipe's own settings, since a lesson's may be broken on purpose. */
+function endLesson(): void {
+  const [run, { place }] = [useRun.getState(), useLesson.getState()];
   forgetRequestedRecording();
   useLesson.setState({ place: undefined, isOpening: false });
-  useView.setState({ page: 'Lessons' });
-  if (!hasRun()) goLive();
+  const isLessons = place && (isRunOf(run, place.lesson) || isRunOf(run, place.lesson, true));
+  if (isLessons || run.recording) startRecipe(run.recipe, {});
+  else if (!hasRun()) goLive();
 }
+
+export function leaveLesson(): void {
+  if (useLesson.getState().place) endLesson();
+  useView.setState({ page: 'Lessons' });
+}
+
+// These views start runs of their own from the settings.
+useView.subscribe(({ page }, before) => {
+  const { place } = useLesson.getState();
+  if (place && page !== before.page && (page === 'Compare' || page === 'Your tasks')) endLesson();
+});

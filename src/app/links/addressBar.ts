@@ -1,6 +1,7 @@
 /** The address follows the page, and the page follows the address. */
 import { z } from 'zod';
 import { useLesson } from '../lessons/lessonStore';
+import { wantFirstView } from '../start/firstView';
 import { trySaving } from '../state/autosave';
 import { useRun } from '../state/runStore';
 import { openFirstRun, savedRunOfTab } from '../state/savedRuns';
@@ -10,6 +11,7 @@ import { recall, remember } from '../storage/tabMemory';
 import { keptStep } from './catchUp';
 import { currentLink, watchLink } from './current';
 import { fragmentOf } from './format';
+import { beginVisit, hasMoved, isOwnEntry, returnToEntry, writeHistory } from './history';
 import type { Link } from './link';
 import { isPending, useLink } from './linkStore';
 import { openLink, readLink, showPageOf, untilOpened } from './open';
@@ -40,15 +42,22 @@ function firstFragment(): string {
 function keepAddressCurrent(): void {
   let timer: number | undefined;
   function write(): void {
+    clearTimeout(timer);
     timer = undefined;
     if (isPending(useLink.getState()) || useLesson.getState().isOpening) return;
     // While a run loads, the store has its settings and not yet its changes.
-    if (!useRun.getState().traces.length) return;
+    if (!useRun.getState().traces.length) return writeHistory();
     const fragment = fragmentOf(currentLink());
-    if (fragment !== fragmentIn(location.href)) history.replaceState(null, '', `#${fragment}`);
+    writeHistory(`#${fragment}`);
     remember(ADDRESS, { fragment, isShown: true, wasFollowing: useView.getState().following });
   }
-  const schedule = (): void => void (timer ??= window.setTimeout(write, WRITE_MS));
+    function schedule(): void {
+    timer ??= window.setTimeout(write, WRITE_MS);
+    // Back may be pressed at once.
+    if (hasMoved()) queueMicrotask(write);
+  }
+  addEventListener('popstate', () => isOwnEntry() && (returnToEntry(), schedule()));
+  if (!location.hash) writeHistory();
   watchLink(schedule);
   useLink.subscribe(schedule);
 }
@@ -70,6 +79,7 @@ async function openFirstAddress(fragment: string): Promise<void> {
   const hasOwnRun = !link.recording && (savedRunOfTab() || useServer.getState().choice);
   if (isReload && last.isShown && hasOwnRun)
     return returnTo(last.wasFollowing ? { ...link, selection: undefined } : link);
+  if (!isReload) wantFirstView(false);
   remember(ADDRESS, { fragment, isShown: false });
   // The server that an earlier page of this tab used must not be called on a link's account.
   if (!isReload) setServer(undefined);
@@ -78,6 +88,9 @@ async function openFirstAddress(fragment: string): Promise<void> {
 }
 
 async function follow(fragment: string): Promise<void> {
+  if (isOwnEntry()) return;
+  beginVisit();
+  wantFirstView(false);
   const { link, trouble } = readLink(fragment);
   const isEmbedded = !!useView.getState().embedded;
   if (!isEmbedded) remember(ADDRESS, { fragment, isShown: false });

@@ -22,6 +22,7 @@ export function leftOutOf(run: RunState): string[] {
     (adapter || startingAdapter) && 'the adapter that it started from',
     teacherSource(run) === 'model' && 'the teacher’s model',
     server && 'the server',
+    run.engine && 'the remote engine',
     ...inputKinds().map(([key, { phrase }]) => run[key] && phrase),
     edited && `your edits of the ${edited}`,
     viewOf(run).leftOut?.(run),
@@ -60,7 +61,7 @@ function overridesIn({ recipe, model }: RunState, settings: Settings): Partial<S
 export function linkedRunOf(run: RunState): LinkedRun {
   const { recipe, model, backendChoice, settings } = run;
   // Its settings suit a model that the link cannot name.
-  if (isFromFolder(run) || isAllOnServer(run))
+  if (isFromFolder(run) || isAllOnServer(run) || run.engine)
     return { recipe, settings: { seed: settings.seed }, changes: [] };
   const { first, changes } = leftOutOf(run).length ? { first: { ...settings }, changes: [] } : historyOf(run);
   if (teacherSource(run) === 'model') Object.assign(first, methodOf(run).teaching!.settingsFor('trained'));

@@ -9,16 +9,17 @@ import { windTo } from '../state/playhead';
 import { forgetRequestedRecording, openRecording, rewindRecording } from '../state/recordings';
 import { consentAfterDownload } from '../state/replacing';
 import { nothingGiven, setChoice, useRun } from '../state/runStore';
-import { openFirstRun } from '../state/savedRuns';
+import { openFirstRun, openRun } from '../state/savedRuns';
 import { setServer, useServer } from '../state/serverStore';
 import { currency } from '../state/trainerLink';
 import { showTrace, useView } from '../state/viewStore';
 import type { FolderFiles } from '../worker/source';
 import { arriveAt, catchUp, keptStep } from './catchUp';
-import { startingSettings, type Link, type LinkedRun, type Selection } from './link';
+import { lastStepOf, startingSettings, type Link, type LinkedRun, type Selection } from './link';
 import { isOnTheWay } from './linkedRun';
 import { dropLink, useLink, type Request } from './linkStore';
 import { parseLink } from './parse';
+import { savedTwinOf } from './savedTwin';
 
 const DEFAULTS: Link = { run: { recipe: useRun.getInitialState().recipe, settings: {}, changes: [] } };
 
@@ -41,6 +42,7 @@ export function readLink(fragment: string): { link: Link; trouble?: string } {
 /** All of a link but its run and its selection. */
 export function showPageOf(link: Link): void {
   const { page = 'Training', curves = 'Learning', isPresenting, lesson, embedded, run } = link;
+  useLesson.setState({ place: undefined });
   useView.setState({
     page,
     curves,
@@ -78,7 +80,7 @@ async function canUse(backend: LinkedRun['backend']): Promise<boolean> {
 
 function start(run: LinkedRun, model?: FolderFiles): void {
   if (!model) return startRecipe(run.recipe, run.settings);
-  startAfresh({ ...nothingGiven(), recipe: run.recipe, settings: startingSettings(run), model });
+  startAfresh({ ...nothingGiven(), recipe: run.recipe, settings: startingSettings(run), model, engine: undefined });
 }
 
 /** A selected step that has been thinned out can only be had by training again. */
@@ -103,6 +105,16 @@ async function showRecording(
   if (selection) arriveAt(selection);
 }
 
+/** One that will not open, as when another tab has it, is trained again. */
+async function openTwin(run: LinkedRun, isWanted: () => boolean): Promise<void> {
+  const twin = !useView.getState().embedded && (await savedTwinOf(run));
+  if (twin && isWanted())
+    await openRun(twin, isWanted).then(
+      () => isWanted() && untilOpened(),
+      () => undefined,
+    );
+}
+
 async function openRunOf(link: Link, isWanted: () => boolean, model?: FolderFiles): Promise<void> {
   const { run, recording, lesson, selection } = link;
   if (lesson && !run) await startLesson(lesson);
@@ -112,6 +124,8 @@ async function openRunOf(link: Link, isWanted: () => boolean, model?: FolderFile
     useView.setState({ page: link.page ?? 'Training' });
     await showRecording(recording, selection, isWanted);
   } else if (run) {
+    if (!lesson && !run.backend && lastStepOf(run, selection) > 0 && !canGoOn(link)) await openTwin(run, isWanted);
+    if (!isWanted()) return;
     if (!canGoOn(link)) {
       const hasBackend = await canUse(run.backend);
       if (!isWanted()) return;
@@ -135,7 +149,7 @@ function requestFor(link: Link, go: (model?: FolderFiles) => Promise<void>): Req
   const leaving =
     startsRun && server ? `It uses no server, so this tab would disconnect from ${server}.` : '';
   const name = run?.model;
-  if (name && name !== useRun.getState().model?.name)
+  if (name && (name !== useRun.getState().model?.name || useRun.getState().engine))
     return {
       question: `This link’s run uses ${name}, a download from the Hub that may be a gigabyte or more. ${leaving}`,
       consent: 'Download and open',

@@ -7,6 +7,7 @@ import { FileButton } from '../ui/FileButton';
 import { useAction } from '../ui/useAction';
 import type { FolderFiles } from '../worker/source';
 import { CHECKING, ModelSources } from './ModelSources';
+import { recipeToStart } from './offers';
 
 const POCKET = { name: 'Pocket', about: 'Learns in seconds. It knows only the built-in tasks’ wording.' };
 
@@ -16,7 +17,7 @@ export function ModelPicker({ onChosen }: { onChosen(): void }): ReactNode {
   const takesAdapter = useRun(trainsWeights);
   const action = useAction();
 
-  const choose = (model?: FolderFiles): Promise<void> => chooseModel(model).then(onChosen);
+  const choose = (model?: FolderFiles): Promise<void> => chooseModel(model, recipeToStart(model?.name)).then(onChosen);
   const startFrom = (folder?: FolderFiles): Promise<void> =>
     action.attempt(CHECKING, () => chooseAdapter(folder).then(onChosen));
 

@@ -7,13 +7,18 @@ import { leastBytes } from '../../models/quantise';
 import * as shapes from '../../models/shapes';
 import { GB } from '../../trace/units';
 
+const STARTER = 'HuggingFaceTB/SmolLM2-135M-Instruct';
+
+/** The recipe that a model's line recommends. */
+export const recipeToStart = (name?: string): string | undefined => (name === STARTER ? 'tool-choice' : undefined);
+
 /** The downloads, in GB, are a guide before anything is asked of the Hub. A download shows its true size. */
 const SHORT_LIST: [repository: string, config: DecoderConfig, download: number, about: string][] = [
   [
-    'HuggingFaceTB/SmolLM2-135M-Instruct',
+    STARTER,
     shapes.SMOLLM2_135M,
     0.27,
-    'The one to start with. It learns Tool choice with no GPU.',
+    'The one to start with. In Pocket’s place it opens on Tool choice, which it learns with no GPU.',
   ],
   ['HuggingFaceTB/SmolLM2-360M-Instruct', shapes.SMOLLM2_360M, 0.73, 'Slow without a GPU.'],
   ['Qwen/Qwen3-0.6B', shapes.QWEN3_06B, 1.5, 'Needs a GPU.'],

@@ -36,7 +36,7 @@ export async function fill(registration: ServiceWorkerRegistration): Promise<voi
     for (let isWhole = false; !isWhole;) {
       const { share, hasFetched } = await persistently(() => ask(registration.active!, 'keepNext'));
       isWhole = share === 1;
-      if (hasFetched || useOffline.getState().share !== undefined) useOffline.setState({ share });
+      if (isWhole || hasFetched || useOffline.getState().share !== undefined) useOffline.setState({ share });
     }
   } catch (error) {
     useOffline.setState({ trouble: storageTrouble(error) });

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 
 export interface OfflineState {
-  /** The share of the site that is kept for use offline. Absent unless this tab has had some of it to fetch. */
+  /** The share of the site that is kept for use offline. Absent until that is known. */
   share?: number;
   /** Why the rest is not being kept. */
   trouble?: string;

@@ -1,12 +1,12 @@
 import { Keyboard, X } from 'lucide-react';
 import { useEffect, useLayoutEffect, type ReactNode } from 'react';
 import { partAt, useLesson } from '../lessons/lessonStore';
-import { reveal } from '../lessons/targets';
 import { ThemeButton, Transport } from '../shell/Header';
 import { Showcase } from '../shell/Showcase';
 import { useRunTitle } from '../shell/useRunTitle';
 import { PANEL_NAMES, useView, type PanelName } from '../state/viewStore';
 import { usePanelTitles } from '../training/panels';
+import { panelsFor, useLessonFitted, useLessonsPanelInSight } from './fitting';
 import { listenForKeys } from './keys';
 import { leavePresenter, showPanels, SOLO_PANELS, usePresenter } from './presenterStore';
 
@@ -29,28 +29,16 @@ function PanelPicker(): ReactNode {
   );
 }
 
-/** Not every panel fits at this size, and a clicker cannot scroll. */
-function useLessonsPanelInSight(): void {
-  const place = useLesson((lesson) => (lesson.isOpening ? undefined : lesson.place));
-  const [page, hasTrace] = [useView((view) => view.page), useView((view) => !!view.trace)];
-  useEffect(() => {
-    const look = place && partAt(place).look;
-    if (!look || reveal(look)) return;
-    // Its page is still loading.
-    const observer = new MutationObserver(() => reveal(look) && observer.disconnect());
-    observer.observe(document.body, { childList: true, subtree: true });
-    return () => observer.disconnect();
-  }, [place, page, hasTrace]);
-}
-
 export function Presenter(): ReactNode {
   const { solo, scale } = usePresenter();
   useEffect(listenForKeys, []);
+  const place = useLesson((lesson) => lesson.place);
   useLessonsPanelInSight();
+  useLessonFitted();
   // Everything is sized in rem, so it is the root that must grow.
   useLayoutEffect(() => document.documentElement.style.setProperty('--type-scale', String(scale)), [scale]);
   return (
-    <Showcase className="presenter" panels={solo ? ['lesson', solo, 'timeline'] : PANEL_NAMES}>
+    <Showcase className="presenter" panels={solo ? ['lesson', solo, 'timeline'] : place ? panelsFor(partAt(place)) : PANEL_NAMES}>
       <h1>{useRunTitle()}</h1>
       <Transport />
       <PanelPicker />

@@ -1,6 +1,7 @@
 import { Copy, Download, Trash2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { exportParts, partNames, type PartName } from '../../export/parts';
+import { RECIPES } from '../../run/registry';
 import { sizeInWords } from '../../trace/units';
 import { remove, rename, useLibrary } from '../state/libraryStore';
 import { copyRun, downloadRun, exportRun, openRun } from '../state/savedRuns';
@@ -16,7 +17,7 @@ export function RunRow({ run, action: { attempt, busy } }: { run: ShelvedRun; ac
   const isOpen = useLibrary(({ openId }) => openId === run.id);
   const isUnstored = useLibrary(({ unstored }) => run.id in unstored);
   const [isDoomed, setDoomed] = useState(false);
-  const { name, recipe, model, step, lastStep, success, savedAt, bytes, parts } = run;
+  const { name, recipe, model, step, lastStep, success, savedAt, bytes, parts, lacking } = run;
 
   function commitName(field: HTMLInputElement): void {
     const typed = field.value.trim();
@@ -38,7 +39,7 @@ export function RunRow({ run, action: { attempt, busy } }: { run: ShelvedRun; ac
           onKeyDown={({ key, currentTarget }) => key === 'Enter' && currentTarget.blur()}
         />
         <p className="note">
-          {recipe} on {shortName(model)} · {WHEN.format(savedAt)} · {sizeInWords(bytes)}
+          {RECIPES[recipe]?.title ?? recipe} on {shortName(model)} · {WHEN.format(savedAt)} · {sizeInWords(bytes)}
           {isUnstored && <span className="wrong"> · only in this tab</span>}
         </p>
       </div>
@@ -80,6 +81,7 @@ export function RunRow({ run, action: { attempt, busy } }: { run: ShelvedRun; ac
             {partNames().map((part) => (
               <option key={part} value={part} disabled={!parts.includes(part)}>
                 {exportParts()[part].label}
+{!parts.includes(part) && ` (${lacking?.[part] ?? 'this run has none'})`}
               </option>
             ))}
           </select>

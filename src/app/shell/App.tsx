@@ -1,19 +1,19 @@
 import { createElement, type ReactNode } from 'react';
 import { Embed } from '../embed/Embed';
-import { useLesson } from '../lessons/lessonStore';
 import { LinkNotice } from '../links/LinkNotice';
-import { UpdateNotice } from '../offline/UpdateNotice';
 import { KeysDialog } from '../presenter/KeysDialog';
 import { Presenter } from '../presenter/Presenter';
+import { useIsFirstView } from '../start/firstView';
+import { Welcome } from '../start/Welcome';
 import { useView } from '../state/viewStore';
 import { Dialog } from '../ui/Dialog';
 import { onDemand } from '../ui/onDemand';
 import { Header } from './Header';
+import { Errors } from './Notices';
+import { PageBar } from './PageBar';
 import { PageNotices } from './PageNotices';
-import { LessonGuide, Stage, usePages } from './pages';
-import { PlanPanel } from './PlanPanel';
-import { RunSummary } from './RunSummary';
-import { SettingsPanel } from './SettingsPanel';
+import { Stage } from './pages';
+import { Sidebar } from './Sidebar';
 
 const inDialog = (content: ReactNode): ReactNode =>
   content && (
@@ -38,34 +38,17 @@ function skipToStage(): void {
 }
 
 function Workbench(): ReactNode {
-  const { pages, page } = usePages();
-  const isInLesson = useLesson(({ place }) => !!place);
+    const isFirstView = useIsFirstView();
   return (
-    <div className="app">
+    <div className={`app ${isFirstView ? 'at-first' : ''}`}>
       <button className="skip" onClick={skipToStage}>
         Skip to the panels
       </button>
-      <Header />
-      <aside className="sidebar">
-        <nav className="segments pages" aria-label="Pages">
-          {pages.map((each) => (
-            <button key={each} aria-pressed={each === page} onClick={() => useView.setState({ page: each })}>
-              {each}
-            </button>
-          ))}
-        </nav>
-        <UpdateNotice />
-        {isInLesson ? (
-          <LessonGuide />
-        ) : (
-          <>
-            <RunSummary />
-            <PlanPanel />
-            <SettingsPanel />
-          </>
-        )}
-      </aside>
-      <Stage />
+      <Header isBrief={isFirstView} />
+      <PageBar />
+      <Errors />
+      {!isFirstView && <Sidebar />}
+      {isFirstView ? <Welcome /> : <Stage />}
     </div>
   );
 }

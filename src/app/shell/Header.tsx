@@ -24,7 +24,9 @@ export function Transport(): ReactNode {
   const speed = useView((view) => view.speed);
   const playing = status === 'playing';
   const isPausing = status === 'working';
-  const stuck = finished || status === 'failed';
+  // Beside a sheet that has been opened, Play would seem to train it.
+  const isElsewhere = useView((view) => view.page === 'Your tasks');
+  const stuck = finished || status === 'failed' || isElsewhere;
   return (
     <div className="transport" data-status={status}>
       <button className="icon" onClick={reset} aria-label="Reset" title="Start again from step 0">
@@ -34,7 +36,7 @@ export function Transport(): ReactNode {
         className="primary"
         onClick={playing ? pause : play}
         disabled={!playing && stuck}
-        title={isPausing ? 'The step is being finished and saved. Press to play on' : undefined}
+        title={isPausing ? 'The step is being finished and saved. Press to play on' : isElsewhere ? 'Start your tasks first, under Run' : undefined}
       >
         {playing || isPausing ? (
           <Pause size={15} fill="currentColor" />
@@ -122,20 +124,11 @@ export function ThemeButton(): ReactNode {
   );
 }
 
-export function Header(): ReactNode {
+function ModelButton(): ReactNode {
   const model = useRun((run) =>
     showsRealRecording(run) ? REAL_MODEL : isAllOnServer(run) ? run.server!.model : run.model?.name,
   );
-  return (
-    <header className="header">
-      <div className="brand">
-        <h1>
-          <img src="./icon.svg" alt="" width={20} height={20} />
-          Tessera
-        </h1>
-        <RunsButton />
-      </div>
-      <RecipePicker />
+    return (
       <button
         className="model-button"
         aria-label={`Model: ${model ? shortName(model) : 'Pocket'}`}
@@ -145,9 +138,25 @@ export function Header(): ReactNode {
         <span>{model ? shortName(model) : 'Pocket'}</span>
         <ChevronDown size={14} />
       </button>
+  );
+}
+
+/** `isBrief` leaves out the choices that a newcomer cannot yet make. */
+export function Header({ isBrief }: { isBrief: boolean }): ReactNode {
+  return (
+    <header className="header">
+      <div className="brand">
+        <h1>
+          <img src="./icon.svg" alt="" width={20} height={20} />
+          Tessera
+        </h1>
+        <RunsButton />
+      </div>
+      {!isBrief && <RecipePicker />}
+      {!isBrief && <ModelButton />}
       <Transport />
-      <BackendBadge />
-      <DeviceCheck />
+      {!isBrief && <BackendBadge />}
+      {!isBrief && <DeviceCheck />}
       <button
         className="share-button"
         aria-label="Share"

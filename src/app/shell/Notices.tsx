@@ -11,7 +11,7 @@ import { useView } from '../state/viewStore';
 import { Failure } from '../ui/Failure';
 import { withLabels } from '../ui/withLabels';
 
-export function Trouble({ error }: { error: string }): ReactNode {
+function Trouble({ error }: { error: string }): ReactNode {
   const hasStopped = useRun((run) => run.status === 'failed');
   const offersWasm = useRun((run) => run.losses > 1 && run.backendChoice !== 'wasm');
   const [label, action] = offersWasm
@@ -42,8 +42,7 @@ export function Notices(): ReactNode {
       `${model} is not cached, because ${uncached.trouble}. It works in this tab, and will download again next time. ` +
         'To keep it, remove other models or runs, or use an ordinary window.',
   );
-  const unsaved = useLibrary(({ unstored, trouble }) => Object.keys(unstored).length > 0 && trouble);
-  const saveFailure = useSaving((saving) => saving.failure);
+  
   const hasDialog = useView((view) => view.dialog !== undefined);
   return (
     <>
@@ -53,6 +52,18 @@ export function Notices(): ReactNode {
           {text}
         </p>
       ))}
+    </>
+  );
+}
+
+/** They lie across the top of every view, and stay there as it scrolls. */
+export function Errors(): ReactNode {
+  const error = useRun((run) => run.error);
+  const unsaved = useLibrary(({ unstored, trouble }) => Object.keys(unstored).length > 0 && trouble);
+  const saveFailure = useSaving((saving) => saving.failure);
+  return (
+    <div className="errors">
+      {error && <Trouble error={error} />}
       <Failure message={saveFailure} />
       {unsaved && (
         <div className="callout error">
@@ -65,6 +76,6 @@ export function Notices(): ReactNode {
           </button>
         </div>
       )}
-    </>
+    </div>
   );
 }

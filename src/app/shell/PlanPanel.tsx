@@ -2,7 +2,6 @@ import type { ReactNode } from 'react';
 import { samplerGapInWords } from '../../run/remote';
 import { isAllOnServer } from '../../run/roles';
 import { GB, sizeInWords, timeInWords } from '../../trace/units';
-import { useShowsLog } from '../state/logStore';
 import type { RunState } from '../state/runState';
 import { useRun } from '../state/runStore';
 import { MemoryParts } from './MemoryParts';
@@ -29,7 +28,7 @@ export function PlanPanel(): ReactNode {
   const timing = useRun(timingOf);
   const isRemote = useRun((run) => !!run.engine);
   const gap = useRun((run) => samplerGapInWords(run.steps));
-  if (useShowsLog() || !isPretrained) return null;
+  if (!isPretrained) return null;
   return (
     <section className="plan" aria-label="Plan">
       <div className="panel-head">

@@ -1,55 +1,28 @@
 import type { ReactNode } from 'react';
 import { adviceFor } from '../../run/advice';
-import { stagesOf } from '../../run/recipes';
-import { RECIPES } from '../../run/registry';
+import { RECIPES, trainsWeights } from '../../run/registry';
 import { isAllOnServer } from '../../run/roles';
 import { isOwn } from '../../run/spec';
-import { stageAt } from '../../run/stage';
 import { teacherSource } from '../../run/teacher';
-import { capitalised, counted } from '../../trace/units';
+import { counted } from '../../trace/units';
 import { HeldOutAnswers } from '../answers/HeldOutAnswers';
-import { AboutLog } from '../lab/AboutLog';
 import { problemInWords } from '../own/problemInWords';
 import { Credit } from '../real/Credit';
+import { Returning } from '../start/Returning';
+import { Earned, Learnt } from '../start/Story';
 import { chooseBuiltInTasks } from '../state/controller';
-import { useShowsLog } from '../state/logStore';
 import { useMethodView, viewOf } from '../state/methodViews';
-import { editedIn, isFinished, showsRealRecording, waitsForPlay, type RunState } from '../state/runState';
+import { isFinished, showsRealRecording, type RunState } from '../state/runState';
 import { useRun } from '../state/runStore';
-import { percent, shortName } from '../ui/format';
+import { shortName } from '../ui/format';
+import { WithTerms } from '../ui/Term';
 import { withLabels } from '../ui/withLabels';
-import { Notices, Trouble } from './Notices';
+import { Notices } from './Notices';
+import { progressOf } from './progress';
 
 const REAL_RUN =
   'SmolLM2-135M learns to search Wikipedia paragraphs for questions that take two or more steps. ' +
   'It imitates demonstrations first, in the shaded steps, and then its planner learns from rewards.';
-
-function progressOf(run: RunState): string {
-  const [first, last] = [run.evaluations[0], run.evaluations.at(-1)];
-  if (run.status === 'loading' || run.activity) return run.activity ?? 'Starting…';
-  if (!first || !last)
-    return waitsForPlay(run) && run.status === 'paused'
-      ? `${isAllOnServer(run) ? 'The server has answered one task' : 'The plan is below'}. Press Play.`
-      : 'Measuring the untrained model…';
-  const edited = editedIn(run);
-  if (run.steps.length === 0)
-    return `${edited ? `With your ${edited}` : 'Untrained'}, it solves ${percent(first.success)} of held-out tasks. Press Play.`;
-  const own = viewOf(run).progress?.(run);
-  if (own) return own;
-  const warmUp = run.settings['warmup.steps'];
-  if (run.steps.length < warmUp && !isFinished(run))
-    return (
-      `Warm-up, step ${run.steps.length} of ${warmUp}: every role imitates demonstrations, and rewards come after. ` +
-      `At step ${last.step} it solved ${percent(last.success)} of held-out tasks.`
-    );
-  if (last.step === 0) return `Untrained, it solved ${percent(first.success)} of held-out tasks.`;
-  const [from, to] = [first, last].map(({ success }) => percent(success));
-  const change = `Held-out success ${from === to ? 'is still' : `went from ${from} to`} ${to} after ${counted(last.step, 'step')}.`;
-  if (isFinished(run))
-    return `${change} Drag the timeline to look back${showsRealRecording(run) ? '' : ', or raise Steps to go on'}.`;
-  const { name, about } = stageAt(stagesOf(run), run.steps.length + 1);
-  return about ? `${capitalised(name)} stage: ${about}. ${change}` : change;
-}
 
 /** What the settings have made of the recipe, where that is no longer the paper's method. */
 function variationOf(run: RunState): string {
@@ -67,7 +40,7 @@ function castInWords(run: RunState): string {
   const { model, server, adapter, teacher } = run;
   if (isAllOnServer(run)) return `Every role is played by ${server!.model}, on a server.`;
   const player = model
-    ? `${shortName(model.name)} runs in this tab${adapter ? ', starting from an imported adapter' : ''}.`
+    ? `${shortName(model.name)} runs ${run.engine ? 'on the remote engine' : 'in this tab'}${adapter ? ', starting from an imported adapter' : ''}.`
     : `${server ? 'The tab runs' : 'Every role is played by'} Pocket, a tiny Qwen3 model. It knows the wording of these tasks and nothing else.`;
   const notes = [
     player,
@@ -78,39 +51,47 @@ function castInWords(run: RunState): string {
   return notes.filter(Boolean).join(' ');
 }
 
-export function RunSummary(): ReactNode {
+/** A run that has ended all right needs no advice on how to find more signal. */
+const adviceOn = (run: RunState): string | undefined =>
+  isFinished(run) && run.steps.slice(-3).every(({ success, unscored, skipped }) => success! >= 0.9 && !unscored && !skipped) && trainsWeights(run)
+    ? undefined
+    : adviceFor(run, run.steps);
+
+/** `isBrief` is for the views that only use the run. */
+export function RunSummary({ isBrief }: { isBrief: boolean }): ReactNode {
   const { title, paper, summary } = RECIPES[useRun((run) => run.recipe)];
   const isRecorded = useRun(showsRealRecording);
   const own = useRun((run) => (isRecorded ? REAL_RUN : isOwn(run) && problemInWords(run)));
   const variation = useRun(variationOf);
   const cast = useRun(castInWords);
   const error = useRun((run) => run.error);
-  const progress = useRun(progressOf);
-  const advice = useRun((run) => adviceFor(run, run.steps));
+  const progress = useRun((run) => progressOf(run, isBrief));
+  const advice = useRun(adviceOn);
   const { Status } = useMethodView();
   const unscored = useRun((run) => run.evaluations.at(-1)?.unscored ?? 0);
-  if (useShowsLog()) return <AboutLog />;
+  const hasEnded = useRun((run) => isFinished(run) && run.status === 'paused' && run.steps.length > 0 && trainsWeights(run));
   return (
     <section className="run-summary">
       <h2>
         {title}
         {paper && <span className="note"> · {paper}</span>}
       </h2>
-      <p>{own || summary}</p>
+      {!isBrief && <p><WithTerms>{own || summary}</WithTerms></p>}
       {own && (
         <button className="small" onClick={chooseBuiltInTasks}>
           Back to the built-in tasks
         </button>
       )}
       {variation && <p>{variation}</p>}
-      {isRecorded ? <Credit /> : <p className="note">{cast}</p>}
-      {error ? (
-        <Trouble error={error} />
-      ) : (
-        <p className="callout" data-testid="progress">
-          {progress}
-        </p>
+      {isRecorded ? <Credit /> : !isBrief && <p className="note">{cast}</p>}
+      {!error && (
+        <div className="callout">
+          <p data-testid="progress"><WithTerms>{progress}</WithTerms></p>
+          {!isBrief && <Learnt />}
+        </div>
       )}
+      {!isBrief && hasEnded && <Earned />}
+      {!isBrief && <Returning />}
       {unscored > 0 && (
         <p className="note">
           {counted(unscored, 'held-out task')} could not be scored, and {unscored > 1 ? 'are' : 'is'} left

@@ -5,7 +5,6 @@ import { parseSetting, settingKeys, SETTINGS } from '../../run/settings';
 import type { SettingKey } from '../../run/spec';
 import { messageOf } from '../../trace/refusal';
 import { changeSettings, reset } from '../state/controller';
-import { useShowsLog } from '../state/logStore';
 import { showsRealRecording } from '../state/runState';
 import { useRun } from '../state/runStore';
 import { withLabels } from '../ui/withLabels';
@@ -16,14 +15,16 @@ const FIRST: SettingKey[] = [
   ...settingKeys().filter((key) => SETTINGS[key].isMain),
   'credit.estimator',
   'train.learningRate',
-  'rollout.groupSize',
-  'rollout.temperature',
-  'rollout.thinking',
-  'credit.shuffleRewards',
-];
-const REST = settingKeys().filter((key) => !FIRST.includes(key));
+  ];
+const NEXT: SettingKey[] = ['rollout.groupSize', 'rollout.temperature', 'rollout.thinking', 'credit.shuffleRewards'];
+const REST = [...new Set([...NEXT, ...settingKeys()])].filter((key) => !FIRST.includes(key));
 
+/** What was typed and refused belongs to one recipe and model. */
 export function Field({ name }: { name: SettingKey }): ReactNode {
+  return <FieldOfRun key={useRun(({ recipe, model }) => `${recipe} ${model?.name}`)} name={name} />;
+}
+
+function FieldOfRun({ name }: { name: SettingKey }): ReactNode {
   const { label, help, control } = SETTINGS[name];
   const value = useRun((run) => run.pending[name] ?? run.settings[name]);
   const shown = useRun((run) =>
@@ -96,7 +97,7 @@ export function SettingsPanel(): ReactNode {
   const hasPending = useRun((run) => Object.keys(run.pending).length > 0);
   const hasPlanPanel = useRun((run) => run.model !== undefined);
   const isFixed = useRun(showsRealRecording);
-  if (useShowsLog() || isFixed) return null;
+  if (isFixed) return null;
   return (
     <section className="settings" aria-label="Settings">
       <h2>Settings</h2>

@@ -1,10 +1,9 @@
 import type { ReactNode } from 'react';
 import { useLesson } from '../lessons/lessonStore';
-import { useRun } from '../state/runStore';
 import type { PanelName } from '../state/viewStore';
 import { ChosenPanels } from '../training/ChosenPanels';
 import { Announcer } from './Announcer';
-import { Notices, Trouble } from './Notices';
+import { Errors, Notices } from './Notices';
 import { LessonGuide, Stage, usePages } from './pages';
 
 interface ShowcaseProps {
@@ -18,13 +17,12 @@ interface ShowcaseProps {
 export function Showcase({ className, panels, children }: ShowcaseProps): ReactNode {
   const { page } = usePages();
   const hasLesson = useLesson(({ place }) => !!place) && panels.includes('lesson');
-  const error = useRun((run) => run.error);
   return (
     <div className={`showcase ${className}`}>
       <header className="bar">{children}</header>
       <aside className="news" aria-label="Notices">
         <Announcer />
-        {!hasLesson && error && <Trouble error={error} />}
+        <Errors />
         {!hasLesson && <Notices />}
       </aside>
       {hasLesson && (

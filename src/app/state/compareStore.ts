@@ -7,8 +7,10 @@ import { comparedRunSchema, traitsOf, type ComparedRun } from '../../run/compare
 import { isPocketName } from '../../run/registry';
 import { openRunFile } from '../../run/runFile';
 import { messageOf } from '../../trace/refusal';
+import type { ShelvedRun } from '../storage/runShelf';
 import { recall, remember } from '../storage/tabMemory';
 import { askBeforeLosing } from './leaving';
+import { fileOf } from './libraryStore';
 import type { RunState } from './runState';
 
 const KEY = 'compared';
@@ -69,3 +71,9 @@ export async function addRunFiles(files: File[]): Promise<void> {
   }
   useCompare.setState({ refusals });
 }
+
+export const addSavedRun = (run: ShelvedRun): Promise<void> =>
+  fileOf(run).then(
+    (file) => addRunFiles([new File([file], run.name)]),
+    (error: unknown) => useCompare.setState({ refusals: [messageOf(error)] }),
+  );

@@ -1,4 +1,5 @@
 /** What the header and the settings do: play, pause, step, reset, and the choices that start another run. */
+import { FIRST_RECIPE } from '../../methods';
 import type { BackendChoice } from '../../run/backends';
 import { checkSpec } from '../../run/checks';
 import { defaultsFor } from '../../run/own/defaults';
@@ -129,8 +130,14 @@ export const chooseBuiltInTasks = (): void => startAfresh(suited({}, {}));
 export const chooseRecipe = (recipe: RecipeName): void =>
   startSuited({ recipe, ...(!trainsWeights({ recipe }) && { startingAdapter: undefined }) });
 
-export const chooseModel = (model?: FolderFiles): Promise<void> =>
-  startVetted({ model, startingAdapter: undefined });
+
+/** `recommended` takes the place only of the recipe that the page opened on. */
+export function chooseModel(model?: FolderFiles, recommended?: RecipeName): Promise<void> {
+  const state = useRun.getState();
+  const isUnchosen = state.recipe === FIRST_RECIPE && !state.model && !state.server && !isOwn(state);
+  return startVetted({ model, startingAdapter: undefined, recipe: (isUnchosen && recommended) || state.recipe });
+}
+
 export const chooseAdapter = (startingAdapter?: FolderFiles): Promise<void> =>
   startVetted({ startingAdapter });
 
@@ -169,6 +176,8 @@ export function chooseServer(choice?: ServerChoice): void {
 export function changeSettings(change: Partial<Settings>): void {
   if (change.seed !== undefined) setSweep(undefined);
   const state = useRun.getState();
+  if (!state.recording && change.steps! < state.steps.length)
+    throw new Refusal(`the run is already at step ${state.steps.length}. Press Reset to start again.`);
   const { settings, pending } = state;
   const wanted = { ...settings, ...pending, ...change };
   checkSpec({ ...specOf(state), settings: wanted, server: undefined });

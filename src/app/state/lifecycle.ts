@@ -200,7 +200,8 @@ function begin(slot: Slot, next: RunChoice): void {
     const opened = await open(remote, slot, (activity) => isCurrent() && setActivity(activity));
     await panels;
     if (!isCurrent()) return;
-    void remote.watchSteps(proxy((progress: unknown) => isCurrent() && showProgress(progress)));
+    const isNews = (step: number): boolean => isCurrent() && step > useRun.getState().steps.length;
+    void remote.watchSteps(proxy((progress: unknown, step: number) => isNews(step) && showProgress(progress)));
     showOpened(opened);
     showTrace(opened.traces.at(-1)!, true);
     if (!waitsForPlay(useRun.getState())) await advanceRun(isCurrent);

@@ -3,6 +3,7 @@ import { shown, type Credit } from '../../credit/estimator';
 import type { GroupReport } from '../../credit/reports';
 import { advantageColour, isGiven } from '../ui/advantageColour';
 import { signed } from '../ui/format';
+import { Term, WithTerms } from '../ui/Term';
 
 /** A session's advantage, as the sum of the estimator's own terms. */
 export function TermTable({ credit, fullAt }: { credit: Credit; fullAt?: number }): ReactNode {
@@ -24,7 +25,7 @@ export function TermTable({ credit, fullAt }: { credit: Credit; fullAt?: number 
       </tbody>
       <tfoot>
         <tr>
-          <td>{credit.tokens ? 'Mean advantage' : 'Advantage'}</td>
+          <td><Term name="advantage">{credit.tokens ? 'Mean advantage' : 'Advantage'}</Term></td>
           <td className="figure">
             <b data-testid="advantage" style={advantageColour(credit.advantage, fullAt)}>
               {signed(credit.advantage, digits)}
@@ -65,7 +66,7 @@ export function AdvantageSum({
       )}
       {isOfGroup && (
         <p className="note">
-          The group’s rewards are{' '}
+          <WithTerms>The group’s rewards are</WithTerms>{' '}
           <span className="rewards">
             {group.rollouts.map(({ reward }, index) => (
               <span key={index} aria-current={index === rollout}>

@@ -12,6 +12,7 @@ import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
 import { curveInWords } from '../ui/curveInWords';
 import { Plot, type Point } from '../ui/Plot';
+import { Explained } from '../ui/Term';
 
 export interface Series {
   /** Needed when a chart has several. */
@@ -63,8 +64,8 @@ export function Chart({ title, help, series, behind = [], isShare = false, forma
       className={`chart ${series.length > 1 ? 'several' : ''}`}
       aria-label={title}
     >
-      <figcaption title={help}>
-        <span>{title}</span>
+      <figcaption>
+        <span><Explained name={title} meaning={help} /></span>
         {series.map(({ label, tone = '' }, index) => {
           const read = readings[index];
           return (

@@ -6,10 +6,10 @@ import { useView } from '../state/viewStore';
 import { ChoiceTable } from './ChoiceTable';
 
 /** What was learnt: how often each choice was made on the held-out tasks, beside the right one. */
-export function ChoiceGridPanel(): ReactNode {
+export function ChoiceGridPanel({ isLatest = false }: { isLatest?: boolean }): ReactNode {
   const grid = useRun((run) => run.grid);
   const roles = useRun(({ recipe, settings }) => lineupFor(recipe, settings).workflow.trainedRoles);
-  const upTo = useView((view) => (view.following ? Infinity : (view.trace?.metrics.step ?? 0)));
+  const upTo = useView((view) => (view.following || isLatest ? Infinity : (view.trace?.metrics.step ?? 0)));
   const evaluation = useRun((run) => run.evaluations.findLast(({ step }) => step <= upTo));
   const isStageOne = useView((view) => view.trace?.stage === 'teacher');
   const teacher = isStageOne ? evaluation?.teacher : undefined;

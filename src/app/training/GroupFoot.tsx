@@ -1,10 +1,12 @@
 import type { ReactNode } from 'react';
 import { WARM_UP } from '../../learning/warmUp';
+import { GLOSSARY } from '../../lessons/glossary';
 import { BY_CRITIC } from '../state/columnNames';
 import { useMethodView } from '../state/methodViews';
 import { showTrace, useView } from '../state/viewStore';
 import { FULL_ADVANTAGE, FULL_CRITIC_ADVANTAGE } from '../ui/advantageColour';
 import { AdvantageLegend } from '../ui/AdvantageLegend';
+import { Explained } from '../ui/Term';
 
 /** The step's groups to choose from, and the colour scale. */
 export function GroupFoot({ legend }: { legend: string }): ReactNode {
@@ -15,11 +17,8 @@ export function GroupFoot({ legend }: { legend: string }): ReactNode {
   const isWatched = trace?.stage === WARM_UP && !hasCritic;
   return (
     <div className="group-foot">
-      <span
-        className="note"
-        title="Each button is one of this step's groups, with how many of its rollouts were right"
-      >
-        Groups
+      <span className="note">
+        <Explained name="Groups" meaning={`${GLOSSARY.group} Each button is one of this step’s, with how many of its rollouts were right.`} />
       </span>
       <div className="segments group-tabs" role="group" aria-label="The step's groups">
         {trace?.groups.map(({ task, rollouts, hasSignal }, index) => {

@@ -11,6 +11,7 @@ import { advantageColour, FULL_CRITIC_ADVANTAGE, isGiven } from '../ui/advantage
 import { signed } from '../ui/format';
 import { oneTabStop } from '../ui/oneTabStop';
 import { Outcome } from '../ui/Outcome';
+import { Term } from '../ui/Term';
 import { captionOf } from './caption';
 import { GroupFoot } from './GroupFoot';
 import { SessionButton } from './SessionButton';
@@ -120,6 +121,8 @@ export function GroupView(): ReactNode {
     NARROWEST_ROW,
     ...group.rollouts.map(({ sessions }) => sum(sessions.map(writtenTokens))),
   );
+  const sessions = group.rollouts.flatMap((rollout) => rollout.sessions);
+  const initialled = [...new Set(sessions.filter((each) => !each.trained && captionOf(each) === each.role[0].toUpperCase()).map(({ role }) => role))];
   const figure: Figure = {
     title: `Group ${index + 1} of step ${step}`,
     key: `Group ${index + 1} of step ${step}. A row is a rollout. ${LEGEND}`,
@@ -131,6 +134,9 @@ export function GroupView(): ReactNode {
       <div className="panel-head">
         <h2 className="question">{group.task.question}</h2>
         <span className="note">
+          {initialled.map((role) => (
+            <span key={role} className="initial">{role[0].toUpperCase()} <Term name={role} /></span>
+          ))}
           Answer: <b>{group.task.answer}</b>
         </span>
       </div>

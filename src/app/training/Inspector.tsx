@@ -1,7 +1,7 @@
 import { GitBranch } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { GroupReport, SessionReport } from '../../credit/reports';
-import { sessionAt, type Turn } from '../../trace/records';
+import { sessionAt } from '../../trace/records';
 import { capitalised } from '../../trace/units';
 import { BY_CRITIC, BY_METHOD, BY_ROLE } from '../state/columnNames';
 import { useCreditedBy, useLab } from '../state/labStore';
@@ -9,39 +9,12 @@ import { useMethodView } from '../state/methodViews';
 import { useGroup, useView } from '../state/viewStore';
 import { FULL_CRITIC_ADVANTAGE } from '../ui/advantageColour';
 import { points, signed } from '../ui/format';
+import { Term } from '../ui/Term';
 import { AdvantageSum } from './AdvantageSum';
+import { Exchange } from './Exchange';
 import { RewardSum } from './RewardSum';
 import { TokenTable } from './TokenTable';
-
-/** `before` holds the turns of a session whose context this one started with. */
-function Exchange({ turns, before = [] }: { turns: Turn[]; before?: Turn[] }): ReactNode {
-  const { toolCall } = turns.at(-1)!;
-  return (
-    <>
-      <pre className="exchange">
-        {before.map(({ prompt, text }) => `${prompt}${text}\n`).join('')}
-        {turns.map(({ prompt, thought, text, tokens }, index) => (
-          <span key={index}>
-            {index > 0 && '\n'}
-            {prompt}
-            {!tokens && '\n'}
-            {thought && <i className="thought">{thought}</i>}
-            <mark>{text}</mark>
-          </span>
-        ))}
-      </pre>
-      {turns.some(({ stopReason }) => stopReason === 'length') && (
-        <p className="note">A reply was cut off at the limit on tokens.</p>
-      )}
-      {toolCall && (
-        <p className="note">
-          {toolCall.failed ? 'The call failed: ' : 'The tool returned '}
-          <code>{toolCall.result}</code>
-        </p>
-      )}
-    </>
-  );
-}
+import { Workings } from './Workings';
 
 function Findings({ report: { gain, effect } }: { report: SessionReport }): ReactNode {
   if (!gain && !effect) return null;
@@ -51,8 +24,8 @@ function Findings({ report: { gain, effect } }: { report: SessionReport }): Reac
       <table className="sum findings">
         <tbody>
           {gain && (
-            <tr title="Φ is the mean log-probability of the right answer’s tokens, if the answer were due at that point">
-              <td>Gain in Φ</td>
+            <tr>
+<td><Term name="gain">Gain in Φ</Term></td>
               <td className="note figure">
                 {signed(gain.before)} → {signed(gain.after)}
               </td>
@@ -60,8 +33,8 @@ function Findings({ report: { gain, effect } }: { report: SessionReport }): Reac
             </tr>
           )}
           {effect && (
-            <tr title="The change in the chance of success across the session, with its 95% interval">
-              <td>Measured effect</td>
+            <tr>
+<td><Term name="effect">Measured effect</Term></td>
               <td className="note figure">
                 {points(effect.low)} to {points(effect.high)}
               </td>
@@ -122,7 +95,7 @@ export function Inspector(): ReactNode {
     <section className="panel inspector" aria-label="Inspector" data-role={session.role}>
       <div className="panel-head">
         <h2>
-          <i className="swatch" /> {capitalised(session.role)}
+          <i className="swatch" /> <Term name={session.role}>{capitalised(session.role)}</Term>
         </h2>
         <span className="note">
           step {trace.metrics.step} · rollout {rollout + 1} · {path}
@@ -160,7 +133,7 @@ export function Inspector(): ReactNode {
           </>
         )}
 
-        <h3>Credit{credit && `, by ${estimator}`}</h3>
+        <h3><Term name="credit">Credit</Term>{credit && `, by ${estimator}`}</h3>
         {credit ? (
           <AdvantageSum
             credit={credit}
@@ -181,6 +154,7 @@ export function Inspector(): ReactNode {
               : `None. This role is frozen: it runs greedily on ${isServed ? 'a server' : 'the untrained model'}.`}
           </p>
         )}
+        {credit && estimator && !isShuffled && <Workings estimator={estimator} />}
         {own?.critic && estimator === BY_CRITIC && (
           <p className="note">
             Its reward was <b>{own.critic.reward}</b>. In this stage such an action is imitated with a weight

@@ -3,6 +3,7 @@ import { Fragment, type ReactNode } from 'react';
 import type { MemoryEntry, Trajectory } from '../../trace/records';
 import { capitalised } from '../../trace/units';
 import { Outcome } from '../ui/Outcome';
+import { Term } from '../ui/Term';
 
 /** Each column of the memory, with the role that writes it. */
 const COLUMNS: {
@@ -30,7 +31,7 @@ export function Roles({ active }: { active?: string }): ReactNode {
         <Fragment key={role}>
           {order > 0 && <ArrowRight size={12} />}
           <span data-role={role} aria-current={role === active}>
-            {capitalised(role)}
+            <Term name={role}>{capitalised(role)}</Term>
           </span>
         </Fragment>
       ))}

@@ -1,6 +1,14 @@
 import type { ComponentProps, ReactNode } from 'react';
 import { hover, samePlace, select, useView, type Place } from '../state/viewStore';
 
+/** A long rollout's board scrolls to the selection. The page itself must not move. */
+function bringIntoList(button: HTMLElement | null): void {
+  const list = button?.closest(':is(.board, .tree) .scroll');
+  if (!button || !list) return;
+  const [own, room] = [button.getBoundingClientRect(), list.getBoundingClientRect()];
+  if (own.top < room.top || own.bottom > room.bottom) list.scrollTop += own.top - room.top;
+}
+
 /** Anything on the page that stands for a session. Pointing at one lights all that stand for the same session. */
 export function SessionButton({ place, ...props }: { place: Place } & ComponentProps<'button'>): ReactNode {
   const selected = useView((view) => samePlace(view.selected, place));
@@ -12,6 +20,7 @@ export function SessionButton({ place, ...props }: { place: Place } & ComponentP
   return (
     <button
       {...props}
+      ref={selected ? bringIntoList : undefined}
       aria-pressed={selected}
       data-lit={lit}
       onClick={() => select(place)}

@@ -12,6 +12,7 @@ import { useGroup, useView } from '../state/viewStore';
 import { signed } from '../ui/format';
 import { oneTabStop } from '../ui/oneTabStop';
 import { Outcome } from '../ui/Outcome';
+import { Term } from '../ui/Term';
 import { ReplayButton } from './ReplayButton';
 import { SessionButton } from './SessionButton';
 
@@ -89,10 +90,10 @@ export function SessionTree({ budget, Summary, replyHead = 'Reply → result' }:
         <ReplayButton />
       </div>
       <div className="turn-row column-heads">
-        <span>Session</span>
-        <span>Context{budget && ` of ${budget}`}</span>
+        <span><Term name="session">Session</Term></span>
+        <span><Term name="context">Context</Term>{budget && ` of ${budget}`}</span>
         <span>{replyHead}</span>
-        <span title="The change in the right answer’s log-probability across the session">Gain</span>
+        <span><Term name="gain">Gain</Term></span>
       </div>
       <div ref={oneTabStop} className="scroll">
         {places.slice(0, unplayed < 0 ? undefined : unplayed).map(({ path, turn }, row) => {

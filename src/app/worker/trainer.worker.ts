@@ -230,12 +230,14 @@ class RunHost {
     } finally {
       // The end is told by the same route, so that no late report follows it.
       if (isTold) this.tell!();
+      run.trainer.watch?.(undefined);
     }
   }
 
-  /** `listener` hears how far a step has got, if its method tells. */
-  watchSteps(listener: (progress: unknown) => void): void {
-    this.run!.trainer.watch = (progress) => void listener(progress);
+  /** `listener` hears how far a step has got, if its method tells. That may reach the page after the step itself. */
+  watchSteps(listener: (progress: unknown, step: number) => void): void {
+    const run = this.run!;
+    run.trainer.watch = (progress) => void listener(progress, run.step + 1);
   }
 
   learnt(): Learnt {
@@ -317,6 +319,7 @@ class RunHost {
 
   private async opened(traces: ShownStep[]): Promise<OpenedRun> {
     const run = this.run!;
+    this.tell!();
     // A trace also has the figures that only the page works out.
     const shown = new Map(traces.map(({ metrics }) => [metrics.step, metrics]));
     return {

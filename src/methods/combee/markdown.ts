@@ -26,7 +26,7 @@ export function checkPlaybookSize(place: string, bytes: number): void {
   if (bytes > MOST_BYTES) throw new Refusal(`${place}: it is past the limit of 2 MB for a playbook.`);
 }
 
-/** Each list item is a line, and so is each paragraph, so that no text is dropped. Headings are left aside. */
+/** Each list item is a line, and so is any other row, unless it is indented to go on with the last. Headings are left aside. */
 export function readPlaybook(place: string, markdown: string): WrittenLine[] {
   checkPlaybookSize(place, markdown.length);
   if (markdown.includes('\0')) throw new Refusal(`${place}: it is not text. A playbook is a Markdown list.`);
@@ -35,7 +35,8 @@ export function readPlaybook(place: string, markdown: string): WrittenLine[] {
     const item = ITEM.exec(row);
     if (!row.trim() || HEADING_OR_RULE.test(row)) blocks.push([]);
     else if (item) blocks.push([item[1] ?? '']);
-    else blocks.at(-1)!.push(row);
+    else if (/^\s/.test(row)) blocks.at(-1)!.push(row);
+    else blocks.push([row]);
   }
   return blocks.flatMap((rows): WrittenLine[] => {
     const whole = oneLine(rows.join(' '));

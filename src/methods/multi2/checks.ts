@@ -14,7 +14,7 @@ export function checkMulti2(spec: RunSpec): void {
     throw new Refusal('multi2-craft keeps its backbone frozen, so train.mode must be lora.');
   if (settings['train.method'] !== 'rl')
     throw new Refusal(
-      'multi2-craft has stages of its own, so train.method must be rl. For cloning alone, set multi2.lastStage=warm-up.',
+      'multi2-craft has stages of its own, so train.method must be rl. For supervised learning alone, set multi2.lastStage=warm-up.',
     );
   if (settings['credit.shuffleRewards'])
     throw new Refusal(

@@ -32,7 +32,7 @@ const rise = ([from, to]: Ends): number => to - from;
 
 function halvesInWords(run: LessonRun): string {
   const { cloning, critic } = halvesOf(run);
-  return `With {cloning}, {held-out} success ${moved(cloning)}. With the {critic} it then ${moved(critic)}.`;
+  return `With {supervised} learning, {held-out} success ${moved(cloning)}. With the {critic} it then ${moved(critic)}.`;
 }
 
 function actionInWords(scene: Scene): string {
@@ -43,7 +43,7 @@ function actionInWords(scene: Scene): string {
   return (
     `The selected action ${failed ? 'failed' : 'was carried out'}. ` +
     `In this stage such an action is imitated with a weight of *${report.critic.weight.toFixed(2)}*, ` +
-    'where cloning gives each a weight of 1.'
+    'where supervised learning gives each a weight of 1.'
   );
 }
 
@@ -89,7 +89,7 @@ export default {
       title: 'Clone, then criticise',
       look: 'curves',
       says: ({ settings }) => [
-        'First comes {cloning}. System 1 copies an expert. ' +
+        'First comes {supervised} learning. System 1 copies an expert. ' +
           'System 2 has only a clumsy player’s records, ' +
           `with slips in ${Math.round(100 * settings['multi2.mediumShare'])}% of the episodes, ` +
           'and copies those too.',
@@ -98,12 +98,12 @@ export default {
       ],
       experiment: {
         question: 'Which half will add more to held-out success?',
-        options: ['The critic, by 10 points or more', 'Both about alike', 'Cloning, by 10 points or more'],
+        options: ['The critic, by 10 points or more', 'Both about alike', 'Supervised learning, by 10 points or more'],
         outcomeOf: (run) =>
           TRENDS.indexOf(trendOf([rise(halvesOf(run).cloning), rise(halvesOf(run).critic)])),
         finds: (scene) => [
           halvesInWords(scene),
-          'Not all of the second half is the critic’s doing, since more steps of cloning would teach something too. To compare at equal steps, train this recipe with Last stage set to warm-up.',
+          'Not all of the second half is the critic’s doing, since more supervised steps would teach something too. To compare at equal steps, train this recipe with Last stage set to warm-up.',
         ],
       },
     },
@@ -152,7 +152,7 @@ export default {
       ],
       experiment: {
         ...trendPrediction(
-          'After cloning, what will the critic’s stages do to success?',
+          'After the supervised stages, what will the critic’s stages do to success?',
           (run) => halvesOf(run).critic,
         ),
         finds: (scene) => [
@@ -167,7 +167,7 @@ export default {
       title: 'To take away',
       isBroken: true,
       says: () => [
-        '{cloning|Cloning} copies slips with the rest. A {critic} can tell them apart, with no fresh tries at the same task.',
+        '{supervised|Supervised} learning copies slips with the rest. A {critic} can tell them apart, with no fresh tries at the same task.',
         'Its credit is itself learnt, so it can be wrong, and settings that suit one world may fail in another.',
       ],
     },

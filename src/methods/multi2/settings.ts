@@ -26,7 +26,7 @@ export const MULTI2_SETTINGS = {
     'Each update draws a batch of its own.'),
   'multi2.freshShare': real('Fresh share', { default: 0.5, min: 0, max: 1 },
     "Of an online batch, the share from the agent's own episodes."),
-  'multi2.cloningRate': real('Cloning rate', { default: 3e-3, min: 0, max: 1 },
+  'multi2.cloningRate': real('Supervised rate', { default: 3e-3, min: 0, max: 1 },
     'The learning rate at the start of the supervised stage and of the warm-up. In each it falls to a tenth.'),
   'multi2.beta': real('Offline sharpness β', { default: 10, min: 0, max: 1000 },
     'An action is imitated with the weight exp(β·A), up to 20.'),

@@ -24,7 +24,8 @@ const PRELUDE = `{
     : value instanceof Set || value instanceof Map ? [...value] : value;
   const shown = (value) => (typeof value === 'object' && !(value instanceof Error) ? stringify(value, inJson) : String(value));
   const log = (...values) => void (printed.length < ${MOST_PRINTED} && (printed += values.map(shown).join(' ') + '\\n'));
-  const fail = (error) => void (outcome = { error: String(error).slice(0, 300) });
+  const lineOf = (error) => /\\byours:(\\d+)/.exec(error?.stack)?.[1];
+  const fail = (error) => void (outcome = { error: String(error).slice(0, 280) + (lineOf(error) ? ', at line ' + lineOf(error) : '') });
   globalThis.console = { log, info: log, warn: log, error: log };
   Math.random = () => (state = (state * 48271) % 2147483647) / 2147483647;
   globalThis.tessera = {

@@ -114,3 +114,8 @@ test('a file that is no playbook is refused by name', () => {
   expect(() => readPlaybook('a.md', 'PK\0\0')).toThrow('a.md: it is not text');
   expect(() => readPlaybook('a.md', 'x'.repeat(2_000_001))).toThrow('a.md: it is past the limit of 2 MB');
 });
+
+test('rows with no dash are lines of their own, unless they are indented', () => {
+  const lines = readPlaybook('a.md', '- friend @archive\nmentor @census\nrival\n  @ledger');
+  expect(lines.map(({ text }) => text)).toEqual(['friend @archive', 'mentor @census', 'rival @ledger']);
+});

@@ -81,7 +81,7 @@ export function CriticCurves(): ReactNode {
       />
       <Chart
         title="Weight of imitation"
-        help="The mean of min(exp(β·A), 20) over a training batch. Cloning gives every action 1."
+        help="The mean of min(exp(β·A), 20) over a training batch. Supervised learning gives every action 1."
         series={[{ points: curve(({ multi2 }) => multi2?.critic?.weight) }]}
         format={hundredths}
       />
