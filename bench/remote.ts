@@ -24,7 +24,12 @@ const { engine, model } = await connectTo(clientFrom({ engine: engineAddress }),
 
 console.log('rollouts | requests | step, s | own CPU, s | own ms a rollout | queue empty while sampling');
 for (const { tasks, groupSize } of SIZES) {
-  const given = { 'rollout.tasks': tasks, 'rollout.groupSize': groupSize, 'rollout.maxTurns': 1, 'credit.estimator': 'mosaic' } as const;
+  const given = {
+    'rollout.tasks': tasks,
+    'rollout.groupSize': groupSize,
+    'rollout.maxTurns': 1,
+    'credit.estimator': 'mosaic',
+  } as const;
   const settings = settingsFor(RECIPE, false, { ...remoteSettingsFor(RECIPE), ...given });
   const run = await Run.start(engine, model, { recipe: RECIPE, settings, engine: { model: MODEL } });
   const rounds: number[][] = [];
@@ -36,7 +41,9 @@ for (const { tasks, groupSize } of SIZES) {
     const { requests, emptyShare } = await ask<{ requests: number; emptyShare: number }>();
     rounds[round] = [requests, (performance.now() - started) / 1000, (user + system) / 1e6, emptyShare];
   }
-  const [requests, seconds, own, empty] = range(4).map((column) => median(rounds.map((each) => each[column])));
+  const [requests, seconds, own, empty] = range(4).map((column) =>
+    median(rounds.map((each) => each[column])),
+  );
   const rollouts = tasks * groupSize;
   const cells = [seconds, own, (1000 * own) / rollouts, 100 * empty].map((value) => value.toFixed(1));
   console.log(`${[rollouts, requests, ...cells].join(' | ')}%`);

@@ -11,7 +11,8 @@ const LATENCY_MS = 500;
 
 const bytesOf = ({ buffer: all }: ArrayBufferView): Uint8Array => new Uint8Array(all);
 const logprobs = (length: number): Uint8Array => bytesOf(Float32Array.from({ length }, () => -Math.random()));
-const encoded = (type: string, message: object): Uint8Array => MESSAGES.lookupType(type).encode(message).finish();
+const encoded = (type: string, message: object): Uint8Array =>
+  MESSAGES.lookupType(type).encode(message).finish();
 
 function passResult(body: Buffer): Uint8Array {
   const { data } = MESSAGES.lookupType('PassRequest').decode(body) as unknown as {
@@ -19,7 +20,11 @@ function passResult(body: Buffer): Uint8Array {
   };
   const offsets = [0];
   for (const { input } of data) offsets.push(offsets.at(-1)! + input[0].text.tokens.length);
-  const batched = { data: logprobs(offsets.at(-1)! / 4), offsets: bytesOf(BigInt64Array.from(offsets, BigInt)), dtype: 1 };
+  const batched = {
+    data: logprobs(offsets.at(-1)! / 4),
+    offsets: bytesOf(BigInt64Array.from(offsets, BigInt)),
+    dtype: 1,
+  };
   return encoded('PassResult', { outputs: [{ fields: { logprobs: batched } }] });
 }
 
@@ -48,7 +53,10 @@ function answer(path: string, body: Buffer): object | Promise<object> {
   const sampled = path === 'asample' ? sampleResult(body) : undefined;
   if (sampled?.isReply) arrivals.push(performance.now());
   requests++;
-  tickets.set(String(++made), setTimeout(LATENCY_MS, sampled?.result ?? (path === 'forward_backward' ? passResult(body) : IDS)));
+  tickets.set(
+    String(++made),
+    setTimeout(LATENCY_MS, sampled?.result ?? (path === 'forward_backward' ? passResult(body) : IDS)),
+  );
   return { request_id: String(made) };
 }
 
@@ -62,7 +70,9 @@ server.keepAliveTimeout = 75_000;
 await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 4096 }), 'listening');
 
 process.on('message', () => {
-  const idle = arrivals.slice(1).reduce((all, at, index) => all + Math.max(0, at - arrivals[index] - LATENCY_MS), 0);
+  const idle = arrivals
+    .slice(1)
+    .reduce((all, at, index) => all + Math.max(0, at - arrivals[index] - LATENCY_MS), 0);
   process.send!({ requests, emptyShare: idle / (arrivals.at(-1)! - arrivals[0] + LATENCY_MS) });
   [arrivals, requests] = [[], 0];
 });

@@ -76,7 +76,9 @@ export class AppPage {
 
   /** Sets fields by their labels. */
   async set(fields: Record<string, string | number | boolean>): Promise<void> {
-    await this.page.locator('.settings details').evaluate((details: HTMLDetailsElement) => (details.open = true));
+    await this.page
+      .locator('.settings details')
+      .evaluate((details: HTMLDetailsElement) => (details.open = true));
     for (const [label, value] of Object.entries(fields)) {
       const field = this.page.getByLabel(label, { exact: true });
       if (typeof value === 'boolean') await field.setChecked(value);

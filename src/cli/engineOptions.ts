@@ -19,7 +19,10 @@ export interface EngineOptions {
 
 export function engineFlags(command: Command): Command {
   return command
-    .option('--engine <address>', 'a server of the Tinker API that holds the model; its key goes in TINKER_API_KEY')
+    .option(
+      '--engine <address>',
+      'a server of the Tinker API that holds the model; its key goes in TINKER_API_KEY',
+    )
     .option('--engine-requests <n>', `requests at once (default: ${ENGINE_DEFAULTS.requests})`)
     .option('--engine-wait <seconds>', `for an engine that is down (default: ${ENGINE_DEFAULTS.waitSeconds})`)
     .option('--tokenizer <dir|hub-id>', "that of the engine's model, if --model does not find it here");
@@ -44,19 +47,27 @@ export function clientFrom({ engine, engineRequests, engineWait }: EngineOptions
 }
 
 /** Refuses flags that do not go together, and a saved run on the other kind of engine. */
-export function checkEngineFlags(options: EngineOptions & { quantize?: string; adapter?: string }, saved?: SavedRun): void {
+export function checkEngineFlags(
+  options: EngineOptions & { quantize?: string; adapter?: string },
+  saved?: SavedRun,
+): void {
   const was = saved?.spec.engine;
   if (options.engine === undefined) {
     if (was) throw new Refusal(`${saved.path}: it has ${was.model} on a remote engine. Give --engine.`);
     if ((options.engineRequests ?? options.engineWait ?? options.tokenizer) !== undefined)
-      throw new Refusal('--tokenizer and the --engine-… flags need --engine, since there is no default address.');
+      throw new Refusal(
+        '--tokenizer and the --engine-… flags need --engine, since there is no default address.',
+      );
     return;
   }
   if (saved && !was)
-    throw new Refusal(`${saved.path}: its weights are in the file, and the Tinker API takes no uploads. Leave out --engine.`);
+    throw new Refusal(
+      `${saved.path}: its weights are in the file, and the Tinker API takes no uploads. Leave out --engine.`,
+    );
   if (options.adapter !== undefined)
     throw new Refusal('--adapter cannot go with --engine: the Tinker API takes no uploads.');
-  if (options.quantize) throw new Refusal('--quantize cannot go with --engine: the server keeps the weights its own way.');
+  if (options.quantize)
+    throw new Refusal('--quantize cannot go with --engine: the server keeps the weights its own way.');
 }
 
 const connected = new Set<RemoteEngine>();

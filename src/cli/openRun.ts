@@ -81,10 +81,13 @@ export async function openRun(
     ...(given['eval.tasks'] && { 'eval.finalTasks': 0 }),
     ...given,
   };
-    const placing = { ...options, model: options.model ?? target.model };
+  const placing = { ...options, model: options.model ?? target.model };
   const placement = await (isRemote
     ? onRemoteEngine(placing, saved)
-    : onThisMachine(placing, saved, { pocket: lineupFor(recipe, overrides).pocket, budgetGB: given['train.memoryGB'] }));
+    : onThisMachine(placing, saved, {
+        pocket: lineupFor(recipe, overrides).pocket,
+        budgetGB: given['train.memoryGB'],
+      }));
   const { model, name: modelName, adapter } = placement;
   notes.push(...placement.notes);
 
@@ -128,7 +131,7 @@ export async function openRun(
     notes.push(...splitReport(settings.seed, reading.questions, settings['tasks.heldOutShare']).warnings);
   for (const note of notes) console.error(oneLine(note, Infinity));
 
-    const { engine, teacher } = await placement.load();
+  const { engine, teacher } = await placement.load();
   const provisions = { server, sandbox: nodeSandbox, teacher };
   const run = await (saved
     ? restoreRun(engine, model, saved, spec, provisions)

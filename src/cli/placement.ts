@@ -60,7 +60,10 @@ export async function onThisMachine(
   return {
     model,
     name,
-    adapter: options.adapter === undefined ? undefined : await loadAdapter(diskFolder(options.adapter), model.config),
+    adapter:
+      options.adapter === undefined
+        ? undefined
+        : await loadAdapter(diskFolder(options.adapter), model.config),
     notes: [],
     async findTeacher(teacherName) {
       const found = await locateModel(teacherName, vet);
@@ -74,7 +77,10 @@ export async function onThisMachine(
     },
     async load() {
       const engine = await openEngine(options, model);
-      return { engine, teacher: teacher && { model: teacher, engine: await loadEngine(engine.backend, teacher) } };
+      return {
+        engine,
+        teacher: teacher && { model: teacher, engine: await loadEngine(engine.backend, teacher) },
+      };
     },
   };
 }
@@ -84,7 +90,11 @@ export async function onRemoteEngine(options: PlacementOptions, saved?: SavedRun
   if (was && (options.model ?? was) !== was)
     throw new Refusal(`${saved.path}: it has ${was} on a remote engine, which cannot change.`);
   const client = clientFrom(options);
-  const { model, name, engine } = await connectTo(client, was ?? options.model, options.tokenizer ?? saved?.model.name);
+  const { model, name, engine } = await connectTo(
+    client,
+    was ?? options.model,
+    options.tokenizer ?? saved?.model.name,
+  );
   let teacher: LoadedModel | undefined;
   return {
     model,

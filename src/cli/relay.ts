@@ -20,7 +20,12 @@ export const isForRelay = ({ url = '' }: IncomingMessage): boolean => url.starts
 /** Another site can point a name of its own at loopback, or post to it. It cannot hide either, or add the header. */
 function isFromOwnPage({ headers }: IncomingMessage): boolean {
   const own = `http://${headers.host}`;
-  return URL.canParse(own) && isLoopback(new URL(own).hostname) && (headers.origin ?? own) === own && RELAY.header in headers;
+  return (
+    URL.canParse(own) &&
+    isLoopback(new URL(own).hostname) &&
+    (headers.origin ?? own) === own &&
+    RELAY.header in headers
+  );
 }
 
 const refuse = (response: ServerResponse, status: number, detail: string): void =>
@@ -35,7 +40,8 @@ export function relayTo(address: string): RequestListener {
   async function relay(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method, headers } = request;
     const path = API_PATH.exec(request.url!)?.[1];
-    if (!isFromOwnPage(request)) return refuse(response, 403, 'only the page that is served here may use its engine');
+    if (!isFromOwnPage(request))
+      return refuse(response, 403, 'only the page that is served here may use its engine');
     if (!path) return refuse(response, 400, 'only the Tinker API is relayed');
     if (method === 'POST' && !(Number(headers['content-length']) <= MOST_BODY_BYTES))
       return refuse(response, 413, 'a request needs a Content-Length of at most 64 MiB');
@@ -54,10 +60,17 @@ export function relayTo(address: string): RequestListener {
     if (place) {
       const next = new URL(place, root);
       if (next.origin !== root.origin)
-        return refuse(response, 400, 'it points to another address, which the page may not reach. Use the command line');
+        return refuse(
+          response,
+          400,
+          'it points to another address, which the page may not reach. Use the command line',
+        );
       answer = await ask(next.href, init);
     }
-    response.writeHead(answer.status, picked(['content-type', 'retry-after'], (name) => answer.headers.get(name)));
+    response.writeHead(
+      answer.status,
+      picked(['content-type', 'retry-after'], (name) => answer.headers.get(name)),
+    );
     await pipeline(answer.body ? Readable.fromWeb(answer.body as ReadableStream) : [], response);
   }
 

@@ -55,12 +55,14 @@ async function serveApp({
       'only --host, --port, --engine and --json are for the app. To serve an agent, name its run file.',
     );
   if (engine !== undefined && !isLoopback(place.host))
-    throw new Refusal('--engine is relayed on loopback only, since whoever opens the page trains with your key.');
+    throw new Refusal(
+      '--engine is relayed on loopback only, since whoever opens the page trains with your key.',
+    );
   const relay = engine === undefined ? undefined : relayTo(engine);
   if (!(await kindOf(join(BUILT_SITE, 'index.html'))))
     throw new Refusal(`${BUILT_SITE}: the app has not been built. Run "npm run build" in a checkout.`);
 
-    const server = createServer(siteListener(BUILT_SITE, relay));
+  const server = createServer(siteListener(BUILT_SITE, relay));
   const { address, isOpen } = await listen(server, place);
   if (isOpen) console.error(BEYOND_LOOPBACK);
   return announce(server, 'Tessera', address, json);

@@ -37,8 +37,6 @@ export function serving(command: Command): Command {
     .option('--server-body <json>', 'extra fields for each request, such as {"reasoning_effort": "none"}');
 }
 
-
-
 /** Undefined with no `--server`. */
 export function chatServerFrom(options: ServerOptions, usualModel?: string): ChatServer | undefined {
   const { server: address, serverModel: model = usualModel } = options;

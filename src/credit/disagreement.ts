@@ -19,9 +19,15 @@ export function widestDisagreement(credited: [name: string, group: GroupReport][
       reports.forEach((byPath, rollout) => {
         for (const [path, { credit }] of Object.entries(byPath)) {
           const against = other.reports[rollout][path].credit;
-          if (!credit?.terms.length || !against?.terms.length || credit.advantage - against.advantage <= gap) continue;
+          if (!credit?.terms.length || !against?.terms.length || credit.advantage - against.advantage <= gap)
+            continue;
           gap = credit.advantage - against.advantage;
-          widest = { names: [first, second], advantages: [credit.advantage, against.advantage], rollout, path };
+          widest = {
+            names: [first, second],
+            advantages: [credit.advantage, against.advantage],
+            rollout,
+            path,
+          };
         }
       });
   return widest;

@@ -61,7 +61,12 @@ export interface EstimatorTraits {
   /** Those that the lab has a slider for. */
   sliders?: string[];
   /** For one session, by its places among the scored rollouts and in its own. By default they are `outcomeIngredients`. */
-  ingredients?(rollouts: ScoredRollout[], rollout: number, session: number, parameters: CreditParameters): Ingredient[];
+  ingredients?(
+    rollouts: ScoredRollout[],
+    rollout: number,
+    session: number,
+    parameters: CreditParameters,
+  ): Ingredient[];
   /** Whether its loss divides token sums by a constant, in place of the recipe's own mean. */
   constantDivisor?: boolean;
 }

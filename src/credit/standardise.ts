@@ -56,7 +56,12 @@ export function baselineIngredients(what: string, values: readonly number[]): In
   const centre = mean(values);
   const squares = sum(values.map((value) => (value - centre) ** 2));
   return [
-    { label: `Mean of the ${what}`, meaning: 'What was to be expected.', working: `${shown(sum(values))} / ${values.length}`, value: centre },
+    {
+      label: `Mean of the ${what}`,
+      meaning: 'What was to be expected.',
+      working: `${shown(sum(values))} / ${values.length}`,
+      value: centre,
+    },
     {
       label: `Spread of the ${what}`,
       meaning: 'Their standard deviation: the root of their mean squared distance from the mean.',
@@ -67,4 +72,7 @@ export function baselineIngredients(what: string, values: readonly number[]): In
 }
 
 export const outcomeIngredients = (rollouts: readonly { reward: number }[]): Ingredient[] =>
-  baselineIngredients('rewards', rollouts.map(({ reward }) => reward));
+  baselineIngredients(
+    'rewards',
+    rollouts.map(({ reward }) => reward),
+  );

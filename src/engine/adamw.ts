@@ -2,7 +2,6 @@ import { createMatrix, SQUARE_PARTS, type Backend } from './backend';
 import { sliceRows, type Matrix } from './matrix';
 import { Meter } from './meter';
 import type { Placed } from './transfer';
-import type { Optimiser } from './verbs';
 import type { Trainable } from './weights';
 
 export interface StepOptions {
@@ -55,7 +54,8 @@ function stretchesOf(backend: Backend, all: Trainable[]): Stretch[] {
   });
 }
 
-export class AdamW implements Optimiser {
+/** `Optimiser` in `verbs.ts` says what its members mean. */
+export class AdamW {
   steps = 0;
   /** The running mean of each parameter's gradient, and of its square. */
   readonly means: Placed[];
@@ -84,12 +84,10 @@ export class AdamW implements Optimiser {
     this.squares = createMatrix(backend, this.stretches.length, SQUARE_PARTS);
   }
 
-  
   step(loss: number, options: StepOptions): Promise<StepResult> {
     return this.meter.time('train', () => this.update(loss, options));
   }
 
-  
   forget(): void {
     for (const { mean, variance } of this.stretches)
       [mean, variance].forEach((moment) => this.backend.clear(moment));

@@ -19,7 +19,14 @@ import { sample } from './sampler';
 import { forwardBackward, score, type Loss, type Sequence } from './scorer';
 import type { TensorSource } from './tensors';
 import type { Verbs } from './verbs';
-import { copyWeights, loadWeights, overwriteWeights, releaseWeights, trainable, type Weights } from './weights';
+import {
+  copyWeights,
+  loadWeights,
+  overwriteWeights,
+  releaseWeights,
+  trainable,
+  type Weights,
+} from './weights';
 
 const tokensIn = (sequences: readonly Pick<Sequence, 'ids'>[]): number =>
   sum(sequences.map(({ ids }) => ids.length));

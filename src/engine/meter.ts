@@ -18,7 +18,7 @@ const blank = (): Tallies =>
 export class Meter {
   tallies = blank();
 
-    private readonly busy = { sample: 0, score: 0, train: 0 };
+  private readonly busy = { sample: 0, score: 0, train: 0 };
   private readonly since = { sample: 0, score: 0, train: 0 };
 
   /** Calls that overlap count their time once. */
@@ -27,7 +27,8 @@ export class Meter {
     try {
       return await work();
     } finally {
-      if (--this.busy[verb] === 0) this.tallies[verb].seconds += (performance.now() - this.since[verb]) / 1000;
+      if (--this.busy[verb] === 0)
+        this.tallies[verb].seconds += (performance.now() - this.since[verb]) / 1000;
     }
   }
 

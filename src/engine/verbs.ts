@@ -3,7 +3,6 @@ import type { Allowed } from '../trace/records';
 import type { StepOptions, StepResult } from './adamw';
 import type { Alternative } from './alternatives';
 import type { Completion, SampleRequest, Sampling } from './draft';
-import type { Engine } from './engine';
 import type { Distribution } from './head';
 import type { Meter } from './meter';
 import type { Loss, Sequence } from './scorer';
@@ -49,5 +48,3 @@ export interface Verbs {
   overwrite(to: WeightSet, from: WeightSet): void | Promise<void>;
   free(weights: WeightSet): void;
 }
-
-export const isOnDevice = (engine: Verbs): engine is Engine => engine.place === 'device';

@@ -29,6 +29,8 @@ export function listingOf(spec: RunSpec, model: string, curves: Curves, keptStep
       .filter((_, at) => at === 0 || at === evaluations.length - 1)
       .map(({ success }) => success),
     parts: partNames().filter((name) => !whyLacking(name, { spec, curves, keptSteps })),
-    lacking: Object.fromEntries(partNames().map((name) => [name, whyLacking(name, { spec, curves, keptSteps })])),
+    lacking: Object.fromEntries(
+      partNames().map((name) => [name, whyLacking(name, { spec, curves, keptSteps })]),
+    ),
   };
 }

@@ -5,7 +5,8 @@ import type { SiblingRule } from '../credit/gains';
 import type { GroupReport, SessionReport } from '../credit/reports';
 import type { StepOptions } from '../engine/adamw';
 import type { Loss, Sequence } from '../engine/scorer';
-import { isOnDevice, type Optimiser, type Verbs, type WeightSet } from '../engine/verbs';
+import { isOnDevice } from '../engine/onDevice';
+import type { Optimiser, Verbs, WeightSet } from '../engine/verbs';
 import { policySampling, type Agent } from '../rollout/agent';
 import { rollOut } from '../rollout/rollouts';
 import type { RandomKey } from '../trace/random';
@@ -124,7 +125,9 @@ export async function updatePolicy(
   const objectiveLoss = policyLoss(examples, objective);
   const gaps: number[] = [];
   const watchedLoss: Loss = (logprobs, sequence) => {
-    logprobs.forEach((logprob, token) => gaps.push(Math.abs(logprob - examples[sequence].oldLogprobs[token])));
+    logprobs.forEach((logprob, token) =>
+      gaps.push(Math.abs(logprob - examples[sequence].oldLogprobs[token])),
+    );
     return objectiveLoss(logprobs, sequence);
   };
   let metrics: UpdateMetrics = { loss: null, gradientNorm: null, skipped: false };

@@ -15,7 +15,10 @@ function rightShare({ truth }: ChoiceGrid, { choices = [] }: Evaluation): number
 }
 
 /** Undefined for a world that does not count its choices. */
-export function learntInWords({ grid, evaluations }: Pick<LessonRun, 'grid' | 'evaluations'>): string | undefined {
+export function learntInWords({
+  grid,
+  evaluations,
+}: Pick<LessonRun, 'grid' | 'evaluations'>): string | undefined {
   if (!grid || evaluations.length < 2) return undefined;
   const [first, last] = [evaluations[0], evaluations.at(-1)!].map((each) => rightShare(grid, each));
   if (first === undefined || last === undefined) return undefined;
@@ -31,7 +34,13 @@ export function tellingSpot(traces: StepReport[]): Spot | undefined {
   return bestSpot(trained, (spot) => {
     const { credit, gain } = selectionAt(spot).report ?? {};
     const group = groupAt(spot);
-    return [group.hasSignal, mixOf(group), succeededAt(spot), credit?.advantage ?? 0, gain ? gain.after - gain.before : 0];
+    return [
+      group.hasSignal,
+      mixOf(group),
+      succeededAt(spot),
+      credit?.advantage ?? 0,
+      gain ? gain.after - gain.before : 0,
+    ];
   });
 }
 
@@ -48,6 +57,9 @@ export function creditInWords(spot: Spot): string | undefined {
   const outcome = `That rollout was ${succeededAt(spot) ? 'right' : 'wrong'}. Of the ${counted(group.rollouts.length, 'rollout')} of this task, ${successesIn(group)} ${successesIn(group) === 1 ? 'was' : 'were'} right.`;
   const { advantage } = report.credit;
   if (advantage === 0) return `${opening} ${outcome} So its advantage is 0, and it teaches nothing.`;
-  const push = advantage > 0 ? `+${advantage.toFixed(2)}, which pushes it to be more` : `−${(-advantage).toFixed(2)}, which pushes it to be less`;
+  const push =
+    advantage > 0
+      ? `+${advantage.toFixed(2)}, which pushes it to be more`
+      : `−${(-advantage).toFixed(2)}, which pushes it to be less`;
   return `${opening} ${outcome} This session’s advantage is ${push} likely.`;
 }

@@ -1,7 +1,7 @@
 /** What the library does around a run that a command leaves to its parser and to the end of its process. */
 import type { Checkpoints } from '../cli/checkpoints';
 import type { OpenedRun, RunOptions } from '../cli/openRun';
-import { isOnDevice } from '../engine/verbs';
+import { isOnDevice } from '../engine/onDevice';
 import { letGo } from '../node/files';
 import { BACKEND_CHOICES } from '../run/backends';
 import { isRemote } from '../run/remote';
@@ -40,7 +40,7 @@ export async function closeRun(
   { run, saved }: Pick<OpenedRun, 'run' | 'saved'>,
   checkpoints?: Checkpoints,
 ): Promise<void> {
-    const { engine } = run.agent;
+  const { engine } = run.agent;
   try {
     if (run.isWhole) await checkpoints?.save();
   } finally {

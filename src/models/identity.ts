@@ -131,7 +131,10 @@ export async function identityOf(model: TextModel): Promise<Identity> {
       template: await templateDigest(model),
       config: hasWeights(model) ? configOf(model) : {},
     };
-    known.set(model, { fingerprint: hasWeights(model) ? await fingerprint(model) : traits.tokenizer, traits });
+    known.set(model, {
+      fingerprint: hasWeights(model) ? await fingerprint(model) : traits.tokenizer,
+      traits,
+    });
   }
   return known.get(model)!;
 }

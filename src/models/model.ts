@@ -167,7 +167,7 @@ export async function openModel(
     return source;
   });
   const tokenizer = await loadTokenizer(folder);
-    const stopIds = await stopIdsOf(folder, json, tokenizer);
+  const stopIds = await stopIdsOf(folder, json, tokenizer);
 
   const stored = given ?? (await safetensorsIn(folder, config, architecture));
   const weights = bits ? quantised(stored, config, bits) : stored;

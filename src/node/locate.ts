@@ -47,8 +47,10 @@ export async function locateModel(wanted = POCKET, vet?: Vet): Promise<LocatedMo
 
 /** The tokenizer and template of a remote engine's model, from a folder or the Hub. */
 export async function locateText(name: string): Promise<LocatedModel<TextModel>> {
-  if ((await kindOf(name)) === 'folder') return { name: resolve(name), model: await openTextModel(diskFolder(name)) };
-  if (HUB_NAME.test(name) && !(await kindOf(name.split('/')[0]))) return { name, model: await openHubText(name) };
+  if ((await kindOf(name)) === 'folder')
+    return { name: resolve(name), model: await openTextModel(diskFolder(name)) };
+  if (HUB_NAME.test(name) && !(await kindOf(name.split('/')[0])))
+    return { name, model: await openHubText(name) };
   throw new Refusal(`${name}: there is no such folder here. Say where its tokenizer is with --tokenizer.`);
 }
 

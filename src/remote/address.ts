@@ -12,6 +12,8 @@ export function engineRoot(address: string): URL {
   if (!url || !['http:', 'https:'].includes(url.protocol))
     throw new Refusal("the engine's address must start with http:// or https://.");
   if (url.username || url.password || url.search)
-    throw new Refusal("the engine's address may not hold a password or a query. Its key goes in TINKER_API_KEY.");
+    throw new Refusal(
+      "the engine's address may not hold a password or a query. Its key goes in TINKER_API_KEY.",
+    );
   return new URL(`${url.origin}${url.pathname.replace(/(\/api\/v1)?\/*$/, '')}/`);
 }

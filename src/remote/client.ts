@@ -79,7 +79,8 @@ export class TinkerClient {
       return this.read(answer, json(capabilitiesSchema)).supported_models.map((each) => each.model_name);
     } catch (error) {
       if (error instanceof Transient) throw new Refusal(`the engine cannot be reached: ${error.message}.`);
-      if (error instanceof Forgotten) throw new Refusal('there is no Tinker API at the address of the engine.');
+      if (error instanceof Forgotten)
+        throw new Refusal('there is no Tinker API at the address of the engine.');
       throw error;
     }
   }
@@ -149,7 +150,9 @@ export class TinkerClient {
     const headers = { ...init.headers, ...(address.origin === this.root.origin && own) };
     const watchdog = new Watchdog(seconds);
     const { signal } = watchdog;
-    const response = await watchdog.watch(ask(address.href, { ...init, headers, signal, redirect: 'manual' }));
+    const response = await watchdog.watch(
+      ask(address.href, { ...init, headers, signal, redirect: 'manual' }),
+    );
     const bytes = new Uint8Array(await watchdog.watch(response.arrayBuffer()));
     const isPending = response.status === NOT_YET && path === 'retrieve_future';
     if (isBusy(response.status) && !isPending) throw busy(response);
@@ -162,12 +165,16 @@ export class TinkerClient {
     if (!ok) {
       const detail = this.quoted(new TextDecoder().decode(bytes).replace(/^\{"detail": ?"(.*)"\}$/s, '$1'));
       const isForgotten = [404, 409, 410].includes(status) || FORGETTING.test(detail);
-      throw new (isForgotten ? Forgotten : Refusal)(`the engine answered ${status}${detail && `: ${detail}`}.`);
+      throw new (isForgotten ? Forgotten : Refusal)(
+        `the engine answered ${status}${detail && `: ${detail}`}.`,
+      );
     }
     try {
       return reader(bytes);
     } catch (error) {
-      throw new Refusal(`the engine's answer is not one of the Tinker API: ${this.quoted(messageOf(error))}.`);
+      throw new Refusal(
+        `the engine's answer is not one of the Tinker API: ${this.quoted(messageOf(error))}.`,
+      );
     }
   }
 

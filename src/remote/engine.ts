@@ -46,7 +46,7 @@ export class RemoteEngine implements Verbs {
   }
 
   /** Refuses a model that the server does not have. SkyRL would train its own in that one's place. */
-    static checkOffered(offered: string[], name: string): void {
+  static checkOffered(offered: string[], name: string): void {
     if (!offered.includes(name))
       throw new Refusal(`the engine does not have ${name}. It has: ${offered.join(', ') || 'no model'}.`);
   }
@@ -63,9 +63,17 @@ export class RemoteEngine implements Verbs {
     return adapter;
   }
 
-  async sample(weights: WeightSet, requests: readonly SampleRequest[], sampling: Sampling): Promise<Completion[]> {
+  async sample(
+    weights: WeightSet,
+    requests: readonly SampleRequest[],
+    sampling: Sampling,
+  ): Promise<Completion[]> {
     const isGreedy = sampling.temperature === 0;
-    checkPlain(this.sizes, { ...sampling, ...(isGreedy && { temperature: 1 }) }, requests.some(({ guide }) => guide));
+    checkPlain(
+      this.sizes,
+      { ...sampling, ...(isGreedy && { temperature: 1 }) },
+      requests.some(({ guide }) => guide),
+    );
     const replyTo = (request: SampleRequest): Promise<Completion> => {
       if (!isGreedy || !this.rememberers) return this.reply(weights, request, sampling);
       // Frozen roles are often asked the same thing by every rollout of a group.
@@ -79,7 +87,11 @@ export class RemoteEngine implements Verbs {
     return completions;
   }
 
-  async score(weights: WeightSet, sequences: readonly Sequence[], distribution?: Distribution): Promise<number[][]> {
+  async score(
+    weights: WeightSet,
+    sequences: readonly Sequence[],
+    distribution?: Distribution,
+  ): Promise<number[][]> {
     return (await this.forward('score', weights, sequences, distribution)).logprobs;
   }
 
@@ -89,7 +101,12 @@ export class RemoteEngine implements Verbs {
     loss: Loss,
     distribution?: Distribution,
   ): Promise<number> {
-    const { texts, places, logprobs, reduction } = await this.forward('train', adapter, sequences, distribution);
+    const { texts, places, logprobs, reduction } = await this.forward(
+      'train',
+      adapter,
+      sequences,
+      distribution,
+    );
     const sloped = texts.map((ids) => ({ ids, slopes: new Float64Array(ids.length - 1) }));
     const values = sequences.map(({ targets }, sequence) => {
       const { value, gradient } = loss(logprobs[sequence], sequence);
@@ -182,7 +199,9 @@ export class RemoteEngine implements Verbs {
         from({ sampling_session_id: await model.samplingSession(), seq_id: this.sampled++ }),
       );
     const base = { base_model: this.name };
-    return from(base).catch((error: unknown) => (error instanceof Forgotten ? from(base) : Promise.reject(error)));
+    return from(base).catch((error: unknown) =>
+      error instanceof Forgotten ? from(base) : Promise.reject(error),
+    );
   }
 
   private async forward(
@@ -191,7 +210,11 @@ export class RemoteEngine implements Verbs {
     sequences: readonly Sequence[],
     distribution: Distribution = { temperature: 1, support: this.sizes.vocabulary },
   ): Promise<Distinct & { logprobs: number[][]; reduction: Reduction }> {
-    checkPlain(this.sizes, distribution, sequences.some(({ allowed }) => allowed?.some(Boolean)));
+    checkPlain(
+      this.sizes,
+      distribution,
+      sequences.some(({ allowed }) => allowed?.some(Boolean)),
+    );
     const { texts, places } = distinct(sequences);
     for (const ids of texts) checkIds(ids, this.sizes.vocabulary, this.sizes.contextLength);
     const { rows, reduction } = await this.meter.time(verb, () => this.logprobsOf(weights, texts));
@@ -216,6 +239,9 @@ export class RemoteEngine implements Verbs {
     }
     const reading = { sampling_params: { max_tokens: 1, seed: 0 }, prompt_logprobs: true };
     const results = await Promise.all(texts.map((ids) => this.ask(weights, ids, reading)));
-    return { rows: results.map(({ promptLogprobs }, index) => promptLogprobs.subarray(1 - texts[index].length)), reduction: 'sum' };
+    return {
+      rows: results.map(({ promptLogprobs }, index) => promptLogprobs.subarray(1 - texts[index].length)),
+      reduction: 'sum',
+    };
   }
 }

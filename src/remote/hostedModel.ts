@@ -79,7 +79,11 @@ export class HostedModel {
       ...{ learning_rate: learningRate, beta1, beta2, eps: 1e-8 },
       ...{ weight_decay: weightDecay, grad_clip_norm: maxGradientNorm },
     };
-    const { metrics } = await this.client.queue('optim_step', this.next({ adam_params: adam }), json(steppedSchema));
+    const { metrics } = await this.client.queue(
+      'optim_step',
+      this.next({ adam_params: adam }),
+      json(steppedSchema),
+    );
     return Object.entries(metrics ?? {}).find(([name]) => name.includes('grad_norm'))?.[1] ?? null;
   }
 
@@ -99,7 +103,10 @@ export class HostedModel {
 
   async unload(): Promise<void> {
     clearInterval(this.heartbeat);
-    await Promise.all([this.deleteSampler(this.samplerName), this.client.tell('unload_model', { model_id: this.id })]);
+    await Promise.all([
+      this.deleteSampler(this.samplerName),
+      this.client.tell('unload_model', { model_id: this.id }),
+    ]);
   }
 
   private async publish(): Promise<string> {

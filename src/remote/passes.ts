@@ -65,7 +65,10 @@ export interface Sloped {
 export function backwardPasses(all: Sloped[], reduction: Reduction): Pass[] {
   if (reduction === 'sum')
     return inRequests(
-      all.map(({ ids, slopes }) => ({ ids, tensors: { weights: Float32Array.from(slopes, (slope) => -slope) } })),
+      all.map(({ ids, slopes }) => ({
+        ids,
+        tensors: { weights: Float32Array.from(slopes, (slope) => -slope) },
+      })),
       { loss: 'cross_entropy' },
     );
   // A mean divides by the sum of the weights, so they cannot have signs. CISPO with its ratio held at 1 is −A·log π.

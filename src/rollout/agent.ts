@@ -1,7 +1,8 @@
 /** An agent is a workflow in a world, and a cast that says who plays each of its roles. */
 import type { Sampling } from '../engine/draft';
 import type { Engine } from '../engine/engine';
-import { isOnDevice, type Verbs, type WeightSet } from '../engine/verbs';
+import { isOnDevice } from '../engine/onDevice';
+import type { Verbs, WeightSet } from '../engine/verbs';
 import type { Weights } from '../engine/weights';
 import type { Ledger } from '../models/ledger';
 import type { Model, TextModel } from '../models/model';

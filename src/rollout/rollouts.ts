@@ -1,4 +1,4 @@
-import { isOnDevice } from '../engine/verbs';
+import { isOnDevice } from '../engine/onDevice';
 import type { RandomKey } from '../trace/random';
 import type { Group, Task, Trajectory } from '../trace/records';
 import { messageOf, naming, Refusal } from '../trace/refusal';

@@ -1,5 +1,6 @@
 import type { Completion, SampleRequest, Sampling } from '../engine/draft';
-import { isOnDevice, type Verbs, type WeightSet } from '../engine/verbs';
+import { isOnDevice } from '../engine/onDevice';
+import type { Verbs, WeightSet } from '../engine/verbs';
 
 /** Weights and a way of sampling from them. Requests for one player go in one batch. */
 export interface Player {

@@ -4,12 +4,12 @@ import type { StepReport } from '../learning/report';
 import type { Agent } from '../rollout/agent';
 import { Refusal } from '../trace/refusal';
 import { sum } from '../trace/statistics';
+import { freshPolicy } from './freshPolicy';
 import { agentSettings } from './policyMethod';
 import type { Run } from './run';
 import type { PastStep } from './savedRun';
 import { dropSnapshot, hasSnapshot, loadSnapshot, takeSnapshot } from './snapshots';
 import { decodeTrace, encodeTrace } from './traces';
-import { freshPolicy } from './weightSets';
 
 export const KEPT_BYTES = 256 * 2 ** 20;
 
@@ -45,7 +45,9 @@ const traceBytes = ({ trace }: PastStep): number => UNPACKED * trace.length;
 const CHECKPOINT_BYTES = KEPT_BYTES / 20;
 
 const weightBytes = ({ tensors, checkpoint }: PastStep): number =>
-  checkpoint !== undefined ? CHECKPOINT_BYTES : sum([...(tensors?.values() ?? [])].map(({ data }) => data.byteLength));
+  checkpoint !== undefined
+    ? CHECKPOINT_BYTES
+    : sum([...(tensors?.values() ?? [])].map(({ data }) => data.byteLength));
 
 const withoutWeights = (past: PastStep): PastStep => ({ ...past, tensors: undefined, checkpoint: undefined });
 
@@ -75,14 +77,12 @@ export class KeptSteps {
 
   /** What a run file holds: every trace, and the weights of the newest step and of pinned ones. */
   get toSave(): PastStep[] {
-    return this.kept.map((past) =>
-      past.pinned || past === this.kept.at(-1) ? past : withoutWeights(past),
-    );
+    return this.kept.map((past) => (past.pinned || past === this.kept.at(-1) ? past : withoutWeights(past)));
   }
 
   /** Keeps the step that `take` takes, or previews. */
   async record(take: () => Promise<StepReport>): Promise<StepReport> {
-        const snapshot = await takeSnapshot(this.run);
+    const snapshot = await takeSnapshot(this.run);
     const report = await take().catch((error: unknown) => {
       dropSnapshot(this.run, snapshot);
       throw error;
@@ -99,8 +99,6 @@ export class KeptSteps {
     return report;
   }
 
-  
-
   /** Weights never push a trace out: a large model's would leave room for only a few steps. */
   private keep(newest: PastStep): void {
     const { budget } = this;
@@ -109,7 +107,7 @@ export class KeptSteps {
     const room = this.isReplayed ? Math.max(budget / 2, budget - sum(this.kept.map(traceBytes))) : 0;
     const weighted = this.kept.filter(hasSnapshot);
     const staying = within(weighted, weightBytes, room);
-        for (const past of all) if (!staying.includes(past)) dropSnapshot(this.run, past);
+    for (const past of all) if (!staying.includes(past)) dropSnapshot(this.run, past);
     this.kept = this.kept.map((past) => (staying.includes(past) ? past : withoutWeights(past)));
   }
 
@@ -147,7 +145,7 @@ export class KeptSteps {
     });
     if (spare.step !== step) {
       spare.step = undefined;
-            await loadSnapshot(this.run, { ...agent, policy: spare.policy, apart: spare.apart }, past!);
+      await loadSnapshot(this.run, { ...agent, policy: spare.policy, apart: spare.apart }, past!);
       spare.stage = (await decodeTrace(`the trace of step ${step}`, trace!)).stage;
       spare.step = step;
     }

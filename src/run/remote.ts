@@ -38,7 +38,8 @@ export function checkRemote(spec: RunSpec): void {
   if (!engine) return;
   const { notRemote } = methodOf(spec);
   if (notRemote) throw new Refusal(`${recipe} cannot run on a remote engine: ${notRemote}.`);
-  if (adapter) throw new Refusal('a remote engine cannot start from an adapter: the Tinker API takes no uploads.');
+  if (adapter)
+    throw new Refusal('a remote engine cannot start from an adapter: the Tinker API takes no uploads.');
   for (const [key, [value, reason]] of Object.entries(FORCED))
     if (settings[key as SettingKey] !== value)
       throw new Refusal(`${key} must be ${value} on a remote engine: ${reason}.`);

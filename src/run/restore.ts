@@ -3,7 +3,8 @@ import { tensorShapes } from '../engine/layout';
 import { moduleOf, projections } from '../engine/lora';
 import type { TensorSource } from '../engine/tensors';
 import { upload } from '../engine/transfer';
-import { isOnDevice, type Verbs } from '../engine/verbs';
+import { isOnDevice } from '../engine/onDevice';
+import type { Verbs } from '../engine/verbs';
 import { changeIn } from '../models/identity';
 import { hasWeights, type Model, type TextModel } from '../models/model';
 import { storedSource, withPrefix } from '../models/safetensors';
@@ -68,7 +69,8 @@ export async function restoreRun(
   try {
     for (const [prefix, matrices] of run.weightSets.matrices) {
       const source = sourceIn(saved, prefix);
-      for (const placed of matrices) await naming(saved.path, () => upload(onDevice(run.agent).engine.backend, placed, source));
+      for (const placed of matrices)
+        await naming(saved.path, () => upload(onDevice(run.agent).engine.backend, placed, source));
     }
     for (const [prefix, adapter] of run.weightSets.remote) adapter.restore(checkpointIn(saved, prefix), true);
     run.spec = { ...spec, settings: saved.spec.settings };

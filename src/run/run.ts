@@ -1,6 +1,7 @@
 import type { Adapter } from '../engine/lora';
 import type { MemoryPlan } from '../engine/memoryPlan';
-import { isOnDevice, type Optimiser, type Verbs, type WeightSet } from '../engine/verbs';
+import { isOnDevice } from '../engine/onDevice';
+import type { Optimiser, Verbs, WeightSet } from '../engine/verbs';
 import type { Learner, Scorer } from '../learning/policyStep';
 import type { StepReport } from '../learning/report';
 import type { Model, TextModel } from '../models/model';
@@ -13,6 +14,7 @@ import type { Sandbox } from '../worlds/sandbox/sandbox';
 import { checkManner, checkSpec, worldFor } from './checks';
 import type { Curves } from './curves';
 import { evaluate, type Evaluation, type EvaluationManner } from './evaluation';
+import { freshPolicy } from './freshPolicy';
 import { planRun } from './plan';
 import { agentSettings } from './policyMethod';
 import { usualTrainer } from './policyTrainer';
@@ -24,9 +26,7 @@ import { isOwn, type RunSpec, type SettingKey, type Settings } from './spec';
 import { hasOutsideTeacher, hasSecondLearner, lastTeacherStep } from './teacher';
 import type { RunContext, Trainer } from './trainer';
 import { warmUpTrainer } from './warmUp/trainer';
-import { freshPolicy, WeightSets } from './weightSets';
-
-
+import { WeightSets } from './weightSets';
 
 /** What a run is given besides its spec, and does not save. */
 export interface Provisions {
@@ -83,7 +83,12 @@ export class Run implements RunContext {
     this.castFrozenRoles();
   }
 
-  static async start(engine: Verbs, model: TextModel, spec: RunSpec, provisions: Provisions = {}): Promise<Run> {
+  static async start(
+    engine: Verbs,
+    model: TextModel,
+    spec: RunSpec,
+    provisions: Provisions = {},
+  ): Promise<Run> {
     const { server, adapter, spares, teacher, sandbox } = provisions;
     const { settings } = spec;
     const { start = usualTrainer, teaching } = methodOf(spec);
@@ -167,7 +172,9 @@ export class Run implements RunContext {
   /** False once a step has failed after changing the weights. Such a run is at no step, and must not be saved. */
   get isWhole(): boolean {
     const { engine } = this.agent;
-    return !(isOnDevice(engine) && engine.backend.fault) && (this.updatesBefore ?? this.updates) === this.updates;
+    return (
+      !(isOnDevice(engine) && engine.backend.fault) && (this.updatesBefore ?? this.updates) === this.updates
+    );
   }
 
   /** Fits the engine to the settings as they are now, or refuses them. */

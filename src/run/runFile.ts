@@ -65,7 +65,14 @@ const coreRecord = z.looseObject({
 
   optimiserSteps: count,
 
-  kept: z.array(z.object({ step: count, pinned: z.boolean(), settings: settingsSchema, checkpoint: checkpoint.optional() })),
+  kept: z.array(
+    z.object({
+      step: count,
+      pinned: z.boolean(),
+      settings: settingsSchema,
+      checkpoint: checkpoint.optional(),
+    }),
+  ),
 });
 
 function recordSchema(): z.ZodType<z.infer<typeof coreRecord> & { curves: Curves }> {
@@ -114,10 +121,9 @@ async function storeWeights(run: Run, kept: PastStep[], tensors: WrittenTensors)
 export async function encodeRun(run: Run, modelName: string, kept: PastStep[] = []): Promise<Uint8Array[]> {
   if (!run.isWhole)
     throw new Refusal(`step ${run.step + 1} failed halfway, so the run cannot be saved as it is.`);
-    const tensors: WrittenTensors = new Map();
+  const tensors: WrittenTensors = new Map();
   const whereabouts = await storeWeights(run, kept, tensors);
   for (const past of kept)
-
     past.tensors?.forEach((tensor, name) => tensors.set(`kept/${past.step}/${name}`, tensor));
   run.trainer.tensors?.forEach((tensor, name) => tensors.set(name, tensor));
   for (const { step, trace } of kept) tensors.set(`trace/${step}`, { shape: [trace.length], data: trace });

@@ -10,7 +10,8 @@ import type { PastStep } from './savedRun';
 
 export type Snapshot = Pick<PastStep, 'tensors' | 'checkpoint'>;
 
-export const hasSnapshot = ({ tensors, checkpoint }: Snapshot): boolean => !!tensors || checkpoint !== undefined;
+export const hasSnapshot = ({ tensors, checkpoint }: Snapshot): boolean =>
+  !!tensors || checkpoint !== undefined;
 
 /** Before the names of a second adapter's tensors. */
 const apartPrefix = ({ agent, weightSets }: Run): string =>

@@ -1,27 +1,10 @@
 /** Every set of weights that a run can change. Each starts as the policy does, and has a name in the run file. */
 import type { AdamW } from '../engine/adamw';
-import type { Engine } from '../engine/engine';
-import { freshAdapter, type Adapter } from '../engine/lora';
+
 import type { Placed } from '../engine/transfer';
 import type { Optimiser, Verbs, WeightSet } from '../engine/verbs';
 import type { Weights } from '../engine/weights';
 import type { RemoteAdapter } from '../remote/adapter';
-import { adapterShapeOf } from './plan';
-import { trainsWeights } from './registry';
-import { isRemote } from './remote';
-import type { RunSpec } from './spec';
-
-/** The trained weights as they are before the first step. */
-export async function freshPolicy(verbs: Verbs, spec: RunSpec, imported?: Adapter): Promise<WeightSet> {
-  const key = [spec.settings.seed, 'lora'];
-  if (isRemote(verbs)) return verbs.freshAdapter(spec.settings['train.loraRank'], key);
-  const engine = verbs as Engine;
-  // A method that learns in words reads the base itself, and owns no matrix to train, save or free.
-  if (!trainsWeights(spec)) return { ...engine.base, own: [] };
-  const shape = adapterShapeOf(spec, engine.config);
-  if (!shape) return engine.fullCopy();
-  return engine.withAdapter(imported ?? freshAdapter(engine.config, shape, key));
-}
 
 export interface TrainedSet {
   weights: WeightSet;
@@ -59,7 +42,7 @@ export class WeightSets {
 
   /** Those on this device, by the prefix of their names in a run file. */
   get matrices(): [string, Placed[]][] {
-    if (isRemote(this.engine)) return [];
+    if (this.engine.place === 'server') return [];
     return [...this.sets].flatMap(([name, set]): [string, Placed[]][] => {
       const prefix = prefixOf(name);
       const { weights, optimiser } = set as { weights: Weights; optimiser?: AdamW };
@@ -74,7 +57,7 @@ export class WeightSets {
 
   /** Those on a server, by the prefix that their weights would have. */
   get remote(): [string, RemoteAdapter][] {
-    if (!isRemote(this.engine)) return [];
+    if (this.engine.place === 'device') return [];
     return [...this.sets].map(([name, { weights, optimiser }]) => [
       prefixOf(name) + (optimiser ? 'policy/' : ''),
       weights as RemoteAdapter,

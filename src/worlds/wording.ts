@@ -15,7 +15,8 @@ const FILLERS = (
 export function checkAllRead(typed: string, understood: string): void {
   const known = new Set([...FILLERS, ...wordsOf(understood).map(plain)]);
   const stray = wordsOf(typed).find((word) => !known.has(plain(word)));
-  if (stray) throw new Refusal(`this world does not know "${stray}". Without it the question is "${understood}"`);
+  if (stray)
+    throw new Refusal(`this world does not know "${stray}". Without it the question is "${understood}"`);
 }
 
 /** The words of `vocabulary` that a text has, in the text's order and the vocabulary's spelling. */

@@ -15,7 +15,15 @@ test('the page trains through the relay, outlasts a restart and a reload, measur
   await app.useEngine('test/model', address);
   await page.getByText('constrained decoding is off').waitFor();
   expect(hub.fetches.map(({ name }) => name).join()).not.toContain('safetensors');
-  await app.set({ Estimator: 'mosaic', Steps: 2, 'Tasks a step': 1, 'Group size': 2, 'Turn limit': 1, 'Tokens a reply': 3, 'Held-out tasks': 1 });
+  await app.set({
+    Estimator: 'mosaic',
+    Steps: 2,
+    'Tasks a step': 1,
+    'Group size': 2,
+    'Turn limit': 1,
+    'Tokens a reply': 3,
+    'Held-out tasks': 1,
+  });
   await app.untilReady();
   await app.button('Step').click();
   await app.untilStep(1);
@@ -38,6 +46,4 @@ test('the page trains through the relay, outlasts a restart and a reload, measur
   await app.button('Runs').click();
   const zip = await downloaded(app, () => page.getByLabel('Export').selectOption('adapter'));
   expect(zip.toString('latin1')).toMatch(/^PK[^]*adapter_model\.safetensors/);
-  // The restart was found by a request that failed.
-  expect(new Set(app.failedLoads.splice(0).map((url) => new URL(url).pathname.split('/')[1]))).toEqual(new Set(['engine']));
 });

@@ -17,7 +17,9 @@ test('one click leads to what was learnt and to a session’s credit, and the fu
   await page.getByRole('heading', { name: /^Tessera trains a language-model agent/ }).waitFor();
   expect(await page.getByRole('region', { name: 'Inspector' }).count()).toBe(0);
   await page.getByRole('button', { name: /^Watch a toy agent learn/ }).click();
-  expect(await page.getByTestId('learnt').textContent()).toMatch(/^It learnt to choose the right source for each relation \d+%/);
+  expect(await page.getByTestId('learnt').textContent()).toMatch(
+    /^It learnt to choose the right source for each relation \d+%/,
+  );
   await app.untilPaused();
   const told = (await page.getByTestId('earned').textContent())!;
   const advantage = Number(await page.locator('.tile[aria-pressed="true"]').getAttribute('data-advantage'));
@@ -61,8 +63,11 @@ test('the real run is one click away, and its long passages fold, scroll into si
   const folded = (await page.locator('.exchange').textContent())!;
   const [label, more] = /Show (\d+) more characters/.exec(folded)!;
   await page.getByRole('button', { name: label }).click();
-  expect([...(await page.locator('.exchange').textContent())!].length).toBe([...folded].length - label.length + Number(more));
-  const valuesOf = (selector) => spent.locator(selector).evaluateAll((all) => all.map(({ value }) => Number(value)));
+  expect([...(await page.locator('.exchange').textContent())!].length).toBe(
+    [...folded].length - label.length + Number(more),
+  );
+  const valuesOf = (selector) =>
+    spent.locator(selector).evaluateAll((all) => all.map(({ value }) => Number(value)));
   expect(await valuesOf('summary data')).toHaveLength(4);
   expect(sum(await valuesOf('details > .spent data'))).toBe(sum(await valuesOf('summary data')));
 });
@@ -70,7 +75,8 @@ test('the real run is one click away, and its long passages fold, scroll into si
 test('Back and Forward move between views and parts, and leave the run alone', async () => {
   const app = await open();
   const { page } = app;
-  const untilOn = (name) => page.getByRole('navigation', { name: 'Pages' }).getByRole('button', { name, pressed: true }).waitFor();
+  const untilOn = (name) =>
+    page.getByRole('navigation', { name: 'Pages' }).getByRole('button', { name, pressed: true }).waitFor();
   await app.button('Ask').click();
   await page.locator('.sidebar').getByRole('heading', { name: 'Ask' }).waitFor();
   await app.button('Step').click();
@@ -87,7 +93,10 @@ test('Back and Forward move between views and parts, and leave the run alone', a
   await app.button('Next').click();
   await page.waitForURL(/part=2/);
   await page.goBack();
-  await page.getByRole('button', { name: /^Part 1/ }).and(page.locator('[aria-current="step"]')).waitFor();
+  await page
+    .getByRole('button', { name: /^Part 1/ })
+    .and(page.locator('[aria-current="step"]'))
+    .waitFor();
   await page.goBack();
   await untilOn('Lessons');
   expect(await page.locator('.guide').count()).toBe(0);
@@ -107,19 +116,37 @@ test('the lab opens on the widest disagreement in its grid, and u and z(gain) op
   const [high, low] = [...words.matchAll(/gives it ([+−]?\d\.\d+)/g)].map(([, value]) => numberIn(value));
   const columns = await Promise.all(
     ['broadcast', 'mosaic', 'gigpo'].map((name) =>
-      page.getByRole('group', { name, exact: true }).locator('.tile').evaluateAll((tiles) => tiles.map(({ dataset }) => Number(dataset.advantage))),
+      page
+        .getByRole('group', { name, exact: true })
+        .locator('.tile')
+        .evaluateAll((tiles) => tiles.map(({ dataset }) => Number(dataset.advantage))),
     ),
   );
-  const gaps = columns[0].map((_, at) => Math.max(...columns.map((each) => each[at])) - Math.min(...columns.map((each) => each[at])));
+  const gaps = columns[0].map(
+    (_, at) => Math.max(...columns.map((each) => each[at])) - Math.min(...columns.map((each) => each[at])),
+  );
   expect(high - low).toBeCloseTo(Math.max(...gaps), 1);
   expect(await hiddenPartOf(page, '.measure-controls')).toBeUndefined();
 
-  await page.getByRole('group', { name: 'mosaic', exact: true }).locator('[data-type="subagent"][data-guarded="false"]').first().click();
+  await page
+    .getByRole('group', { name: 'mosaic', exact: true })
+    .locator('[data-type="subagent"][data-guarded="false"]')
+    .first()
+    .click();
   await page.getByText('Where these numbers come from').click();
-  const partOf = async (label) => numberIn(await page.locator('.workings dl > div', { has: page.getByText(label, { exact: true }) }).locator('.figure').textContent());
+  const partOf = async (label) =>
+    numberIn(
+      await page
+        .locator('.workings dl > div', { has: page.getByText(label, { exact: true }) })
+        .locator('.figure')
+        .textContent(),
+    );
   const [outcome, usage, gain] = (await page.getByTestId('term').allTextContents()).map(numberIn);
   const reward = numberIn(await page.locator('.rewards [aria-current="true"]').textContent());
-  expect(outcome).toBeCloseTo((reward - (await partOf('Mean of the rewards'))) / (await partOf('Spread of the rewards')), 2);
+  expect(outcome).toBeCloseTo(
+    (reward - (await partOf('Mean of the rewards'))) / (await partOf('Spread of the rewards')),
+    2,
+  );
   expect(usage).toBeCloseTo(-0.2 * (await partOf('u')) * outcome, 3);
   expect(gain).toBeCloseTo(0.1 * (await partOf('z(gain)')), 3);
 
@@ -127,15 +154,22 @@ test('the lab opens on the widest disagreement in its grid, and u and z(gain) op
   await app.button('Write an estimator').click();
   await app.button('Save').click();
   await page.getByRole('group', { name: 'mine' }).locator('.trained').first().waitFor();
-  const isFigured = (tiles) => tiles.every((tile) => [...tile.children].some((figure) => figure.checkVisibility()));
+  const isFigured = (tiles) =>
+    tiles.every((tile) => [...tile.children].some((figure) => figure.checkVisibility()));
   expect(await page.locator('.column .tile.trained').evaluateAll(isFigured)).toBe(true);
   await page.getByLabel('Continuations from each cut').selectOption('16');
   await app.measure();
-  expect(await page.locator('.agreement').first().locator('text').allTextContents()).toEqual(expect.arrayContaining(['advantage', 'measured effect']));
+  expect(await page.locator('.agreement').first().locator('text').allTextContents()).toEqual(
+    expect.arrayContaining(['advantage', 'measured effect']),
+  );
 });
 
 test('a run that ends with no signal shows a step that had some', async () => {
-  const app = await open(`${site().address}#recipe=grpo&rollout.tasks=2&eval.tasks=4&steps=40&train.learningRate@4=0&rollout.temperature@4=0.05`, undefined, (each) => each.untilStep(4));
+  const app = await open(
+    `${site().address}#recipe=grpo&rollout.tasks=2&eval.tasks=4&steps=40&train.learningRate@4=0&rollout.temperature@4=0.05`,
+    undefined,
+    (each) => each.untilStep(4),
+  );
   await app.untilPaused();
   await playToTheEnd(app);
   await expect.poll(() => app.page.getByTestId('earned').textContent(), PATIENT).toMatch(/advantage is \+/);

@@ -30,7 +30,10 @@ test('beside a sheet, nothing speaks of the built-in tasks or trains them', asyn
   await app.button('Your tasks').click();
   await app.openTasks(example('handbook/questions.csv'));
   expect(await app.page.locator('.sidebar').innerText()).not.toMatch(/it solves|Press Play/);
-  expect([await app.button('Play').isDisabled(), await app.button('Step').isDisabled()]).toEqual([true, true]);
+  expect([await app.button('Play').isDisabled(), await app.button('Step').isDisabled()]).toEqual([
+    true,
+    true,
+  ]);
 });
 
 test('Ask, What if and the settings never keep what is no longer so', async () => {
@@ -54,7 +57,10 @@ test('Ask, What if and the settings never keep what is no longer so', async () =
   await alertIn(app, 'already at step 2');
   await app.chooseRecipe('tool-choice');
   await app.untilReady();
-  expect([await page.getByRole('alert').count(), await page.getByLabel('Steps', { exact: true }).inputValue()]).toEqual([0, '30']);
+  expect([
+    await page.getByRole('alert').count(),
+    await page.getByLabel('Steps', { exact: true }).inputValue(),
+  ]).toEqual([0, '30']);
 });
 
 test('a paused ACE run shows no step under way, and Compare gives it no estimator', async () => {
@@ -72,7 +78,7 @@ test('a paused ACE run shows no step under way, and Compare gives it no estimato
     await app.untilPaused();
     expect(await page.locator('.flow-panel').innerText()).not.toContain(`Step ${step + 1}`);
   }
-  await app.button('Edit').click();
+  await app.button('Edit…').click();
   await page.getByLabel('Playbook, as Markdown').fill('friend @archive\nmentor @census');
   await app.button('Save').click();
   await page.locator('.playbook').getByText('mentor @census', { exact: true }).waitFor();
@@ -89,11 +95,14 @@ test('a paused ACE run shows no step under way, and Compare gives it no estimato
 
 test('the recommended model opens on the recipe that is recommended, and a refusal is in sight', async () => {
   const { hub, address } = await standInHub(chatModel());
-  hub.intercept = (request) => void (request.url = request.url!.replace(/HuggingFaceTB\/[^/]+/, 'test/model'));
+  hub.intercept = (request) =>
+    void (request.url = request.url!.replace(/HuggingFaceTB\/[^/]+/, 'test/model'));
   const app = await open(undefined, await profile());
   const { page } = app;
   await app.getModel('HuggingFaceTB/SmolLM2-135M-Instruct', address);
-  await expect.poll(() => page.getByLabel('Recipe', { exact: true }).inputValue(), PATIENT).toBe('tool-choice');
+  await expect
+    .poll(() => page.getByLabel('Recipe', { exact: true }).inputValue(), PATIENT)
+    .toBe('tool-choice');
   await page.getByText('The plan is below').waitFor();
   await app.set({ 'Held-out tasks': 1, 'Memory budget, GB': 0.01, 'Tokens a reply': 3000 });
   await alertIn(app, 'memory budget');
@@ -104,7 +113,9 @@ test('the recommended model opens on the recipe that is recommended, and a refus
 test('a written estimator’s error has its line', async () => {
   const app = await open(at('recipe=grpo&eval.tasks=2&page=credit-lab'));
   await app.button('Write an estimator').click();
-  await app.page.locator('dialog textarea').fill('export default function () {\n  const fine = 1;\n  return missing;\n}');
+  await app.page
+    .locator('dialog textarea')
+    .fill('export default function () {\n  const fine = 1;\n  return missing;\n}');
   await app.button('Save').click();
   await alertIn(app, /missing.*at line 3/);
 });

@@ -36,7 +36,12 @@ test('on one batch and adapter, the loss and the update agree with the local eng
   const adapter = remote.freshAdapter(16, [1]);
   const sampling = { ...local.plain, stopIds: model.stopIds };
   const requests = range(8).map((index) => ({
-    prompt: model.tokenizer.chatPrompt([{ role: 'user', content: `Name one tool (archive, census, ledger) to ask: Who is the friend of ${['Ada', 'Ben'][index % 2]}?` }]).ids,
+    prompt: model.tokenizer.chatPrompt([
+      {
+        role: 'user',
+        content: `Name one tool (archive, census, ledger) to ask: Who is the friend of ${['Ada', 'Ben'][index % 2]}?`,
+      },
+    ]).ids,
     maxTokens: 24,
     key: [index],
   }));
@@ -68,7 +73,10 @@ test('on one batch and adapter, the loss and the update agree with the local eng
   const there = await update(remote, adapter, optimiser, 1e-3);
 
   const before = flat(start.tensors);
-  const [ours, theirs] = [await download(local.backend, weights.own), (await fetchAdapter(adapter)).tensors].map((tensors) => flat(tensors).map((value, index) => value - before[index]));
+  const [ours, theirs] = [
+    await download(local.backend, weights.own),
+    (await fetchAdapter(adapter)).tensors,
+  ].map((tensors) => flat(tensors).map((value, index) => value - before[index]));
   const cosine = dot(ours, theirs) / Math.sqrt(dot(ours, ours) * dot(theirs, theirs));
   console.log({ here, there, cosine });
   // bf16 has 8 bits, and so an error of about 0.03 in a log-probability of −5.
@@ -79,7 +87,13 @@ test('on one batch and adapter, the loss and the update agree with the local eng
 
 test('tool-choice gains 20 points on held-out tasks, through a kill of the server in mid-step', async () => {
   const [curve, steps] = [[] as number[], [] as number[]];
-  const options = { model: SMALLEST, engine: server.address, seed: 2, steps: 30, settings: { 'eval.every': 4, 'eval.tasks': 48 } };
+  const options = {
+    model: SMALLEST,
+    engine: server.address,
+    seed: 2,
+    steps: 30,
+    settings: { 'eval.every': 4, 'eval.tasks': 48 },
+  };
   let outage: Promise<void> | undefined;
   const told = vi.spyOn(console, 'error');
   for await (const event of train('tool-choice', { ...options, out: join(scratch(), 'remote.run') })) {
@@ -106,18 +120,39 @@ async function twoWiki() {
 test('AgentFlow takes steps on 2Wiki, and resumes from its file after the server is killed', async () => {
   const file = join(scratch(), 'remote.run');
   const small = {
-    ...{ 'warmup.steps': 1, 'warmup.tasks': 2, 'rollout.tasks': 1, 'rollout.groupSize': 2, 'rollout.maxTurns': 1 },
+    ...{
+      'warmup.steps': 1,
+      'warmup.tasks': 2,
+      'rollout.tasks': 1,
+      'rollout.groupSize': 2,
+      'rollout.maxTurns': 1,
+    },
     ...{ 'rollout.maxTokens': 24, 'tools.resultTokens': 64, 'eval.tasks': 1, 'credit.estimator': 'mosaic' },
   };
   const words = ['train', 'flow-grpo', '--model', SMALLEST, '--tasks', await twoWiki(), ...set(small)];
-  const { output, result } = startTessera([...words, ...flags(), '--steps', '2', '--out', file, '--engine-wait', '1']);
-  await vi.waitUntil(() => /"event":"eval","step":1/.test(output.stdout) || /tessera:/.test(output.stderr), { timeout: 3_000_000, interval: 3000 });
+  const { output, result } = startTessera([
+    ...words,
+    ...flags(),
+    '--steps',
+    '2',
+    '--out',
+    file,
+    '--engine-wait',
+    '1',
+  ]);
+  await vi.waitUntil(() => /"event":"eval","step":1/.test(output.stdout) || /tessera:/.test(output.stderr), {
+    timeout: 3_000_000,
+    interval: 3000,
+  });
   await server.kill();
   const first = await result;
   console.log(first.stdout, first.stderr);
   await server.start();
   expect(first.stderr).toMatch(/engine is down.*Step 1 is saved/);
-  expect(JSON.parse(first.stdout.split('\n')[1])).toMatchObject({ stage: 'warm-up', gradientNorm: expect.any(Number) });
+  expect(JSON.parse(first.stdout.split('\n')[1])).toMatchObject({
+    stage: 'warm-up',
+    gradientNorm: expect.any(Number),
+  });
   const steps = stepsIn(await tessera(['train', '--resume', file, ...flags()], {}));
   console.log(steps);
   expect(steps).toMatchObject([{ step: 2, stage: 'rl', unscored: 0, skipped: false }]);
@@ -133,7 +168,17 @@ test('Mosaic takes steps on 2Wiki from the page, and its adapter exports', async
   await app.openTasks(await twoWiki());
   await app.page.getByLabel('Method').selectOption('mosaic-compact');
   await app.button('Use these tasks').click();
-  await app.set({ 'Tasks a step': 1, 'Group size': 2, 'Turn limit': 1, 'Tokens a reply': 24, 'Held-out tasks': 1, 'Held-out tasks at the end': 0, 'Demonstrations a step': 2, 'Steps of warm-up': 1, Steps: 2 });
+  await app.set({
+    'Tasks a step': 1,
+    'Group size': 2,
+    'Turn limit': 1,
+    'Tokens a reply': 24,
+    'Held-out tasks': 1,
+    'Held-out tasks at the end': 0,
+    'Demonstrations a step': 2,
+    'Steps of warm-up': 1,
+    Steps: 2,
+  });
   await playToTheEnd(app);
   const { curves } = await openRunFile(fileOf('run', await fileOfOpenRun(app)));
   console.log(curves.steps);

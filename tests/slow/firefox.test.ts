@@ -45,6 +45,8 @@ test.each([
     const success = () => page.$eval('[aria-label="Held-out success"] data', ({ value }) => Number(value));
 
     await until('[data-testid="progress"]', 'Press Play');
+    await page.locator('.page-bar > button').click();
+    await page.waitForSelector('.sidebar');
     expect(await page.$eval('select[aria-label="Recipe"]', ({ value }) => value)).toBe('flow-grpo');
     expect(await textOf('#backend')).toMatch(/^Wasm.*no adapter/);
     expect((await textOf('#backend')).includes('not cross-origin isolated')).toBe(!isIsolated);

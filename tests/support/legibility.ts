@@ -6,7 +6,10 @@ export const smallTextOn = (page: Page) =>
     const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
     const found = new Set<string>();
     while (walker.nextNode()) {
-      const [{ parentElement: parent }, text] = [walker.currentNode, walker.currentNode.textContent!.replace(/\u200b/g, '').trim()];
+      const [{ parentElement: parent }, text] = [
+        walker.currentNode,
+        walker.currentNode.textContent!.replace(/\u200b/g, '').trim(),
+      ];
       if (!text || !parent!.checkVisibility() || parent!.closest('.katex-mathml')) continue;
       const size = parseFloat(getComputedStyle(parent!).fontSize);
       if (size > 0 && size < 11.99) found.add(`${size}px: ${text.slice(0, 30)}`);
@@ -24,7 +27,10 @@ export const hiddenPartOf = (page: Page, selector: string) =>
       const isRoot = around === document.documentElement;
       if (!isRoot && getComputedStyle(around).overflow === 'visible') continue;
       const room = isRoot ? new DOMRect(0, 0, innerWidth, innerHeight) : around.getBoundingClientRect();
-      if (Math.max(room.top - own.top, own.bottom - room.bottom, room.left - own.left, own.right - room.right) > 2)
+      if (
+        Math.max(room.top - own.top, own.bottom - room.bottom, room.left - own.left, own.right - room.right) >
+        2
+      )
         return `${wanted} is cut by ${around.className || around.tagName}`;
     }
     return undefined;

@@ -57,7 +57,8 @@ function Vocabulary(): ReactNode {
           <b>{heading}:</b> {words.join(', ')}.{' '}
         </span>
       ))}
-      {lists.some(([, words]) => words === PEOPLE) && 'Their facts are drawn afresh for each question, so two answers need not agree.'}
+      {lists.some(([, words]) => words === PEOPLE) &&
+        'Their facts are drawn afresh for each question, so two answers need not agree.'}
     </p>
   );
 }

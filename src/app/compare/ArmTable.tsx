@@ -53,7 +53,9 @@ export function ArmTable({ arms }: { arms: Arm[] }): ReactNode {
               <tr key={index} style={armStyle(index)}>
                 <th scope="row">{armName(index)}</th>
                 {labels.map((label) => (
-                  <td key={label}>{(label === 'Recipe' && RECIPES[differences[label]]?.title) || differences[label]}</td>
+                  <td key={label}>
+                    {(label === 'Recipe' && RECIPES[differences[label]]?.title) || differences[label]}
+                  </td>
                 ))}
                 <td>{runs.map(({ spec }) => spec.settings.seed).join(', ')}</td>
                 <td className="figure">{success?.step ?? '–'}</td>

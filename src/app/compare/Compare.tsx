@@ -16,7 +16,11 @@ function SavedRuns(): ReactNode {
   const runs = allRuns(library).filter(({ id }) => id !== library.openId);
   if (runs.length === 0) return null;
   return (
-    <select aria-label="Add a saved run" value="" onChange={({ target }) => void addSavedRun(runs[target.selectedIndex - 1])}>
+    <select
+      aria-label="Add a saved run"
+      value=""
+      onChange={({ target }) => void addSavedRun(runs[target.selectedIndex - 1])}
+    >
       <option value="" hidden>
         Add a saved run…
       </option>

@@ -50,8 +50,12 @@ function Scatter({ name, dots }: { name: ColumnName; dots: Dot[] }): ReactNode {
           { at: x(1), text: 'helped', anchor: 'end' },
         ]}
       />
-      <text x={x(0)} y={height - 3} textAnchor="middle">measured effect</text>
-      <text transform={`translate(10 ${y(0)}) rotate(-90)`} textAnchor="middle">advantage</text>
+      <text x={x(0)} y={height - 3} textAnchor="middle">
+        measured effect
+      </text>
+      <text transform={`translate(10 ${y(0)}) rotate(-90)`} textAnchor="middle">
+        advantage
+      </text>
       {dots.map((dot) => {
         const { place, role, advantage, effect } = dot;
         const misjudged = misjudgementOf(dot);

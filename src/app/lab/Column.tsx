@@ -27,7 +27,10 @@ export function Column({ name, isInspected, onInspect, remark, failure, children
       onClickCapture={failure === undefined ? onInspect : undefined}
     >
       <h3>
-        <span className="name"><Explained name={name} meaning={summaryOf(name)} /></span> {remark}
+        <span className="name">
+          <Explained name={name} meaning={summaryOf(name)} />
+        </span>{' '}
+        {remark}
         {isWritten && (
           <button className="icon" aria-label={`Edit ${name}`} title="Edit" onClick={() => edit(name)}>
             <Pencil size={12} />

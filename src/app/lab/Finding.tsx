@@ -20,18 +20,31 @@ type Credited = [name: string, group: GroupReport][];
 /** Those of the grid that need no measuring, and broadcast where that leaves only one. */
 function useCredited(group?: GroupReport): Credited {
   const parameters = useLabParameters();
-  const shown = useColumns().filter((name) => isGivenColumn(name) || (isOurs(name) && ESTIMATORS[name].needs !== 'effect'));
+  const shown = useColumns().filter(
+    (name) => isGivenColumn(name) || (isOurs(name) && ESTIMATORS[name].needs !== 'effect'),
+  );
   const names = (shown.length > 1 ? shown : [...new Set([...shown, ESTIMATOR_NAMES[0]])]).join();
   return useMemo(
     () =>
       group
-        ? names.split(',').map((name) => [name, isOurs(name) ? assignCredit(group, ESTIMATORS[name], undefined, parameters) : group])
+        ? names
+            .split(',')
+            .map((name) => [
+              name,
+              isOurs(name) ? assignCredit(group, ESTIMATORS[name], undefined, parameters) : group,
+            ])
         : [],
     [group, names, parameters],
   );
 }
 
-function Sessions({ credited, found: { names, rollout, path } }: { credited: Credited; found: Disagreement }): ReactNode {
+function Sessions({
+  credited,
+  found: { names, rollout, path },
+}: {
+  credited: Credited;
+  found: Disagreement;
+}): ReactNode {
   const sessions = trainedSessions(credited[0][1].rollouts[rollout]);
   return (
     <div className="sideways" tabIndex={0} role="group" aria-label="The rollout’s sessions">
@@ -53,7 +66,12 @@ function Sessions({ credited, found: { names, rollout, path } }: { credited: Cre
               {sessions.map((session) => {
                 const { credit } = new Map(credited).get(name)!.reports[rollout][session.path];
                 return (
-                  <td key={session.path} className="figure" aria-current={session.path === path} style={isGiven(credit) ? advantageColour(credit.advantage) : undefined}>
+                  <td
+                    key={session.path}
+                    className="figure"
+                    aria-current={session.path === path}
+                    style={isGiven(credit) ? advantageColour(credit.advantage) : undefined}
+                  >
                     {isGiven(credit) ? signed(credit.advantage) : '–'}
                   </td>
                 );
@@ -92,7 +110,8 @@ export function Finding(): ReactNode {
   const effect = measured?.effects[rollout][path];
   const verdictOf = (side: number): ReactNode => (
     <>
-      <Explained name={names[side]} meaning={summaryOf(names[side])} /> gives it <b>{signed(advantages[side])}</b>
+      <Explained name={names[side]} meaning={summaryOf(names[side])} /> gives it{' '}
+      <b>{signed(advantages[side])}</b>
     </>
   );
   return (
@@ -101,13 +120,17 @@ export function Finding(): ReactNode {
         <h2>
           Where the <Term name="estimator">estimators</Term> disagree most
         </h2>
-        <button className="small" onClick={() => (select({ rollout, path }), useLab.setState({ inspected: names[0] }))}>
+        <button
+          className="small"
+          onClick={() => (select({ rollout, path }), useLab.setState({ inspected: names[0] }))}
+        >
           Inspect it
         </button>
       </div>
       <p data-testid="disagreement">
-        Rollout {rollout + 1} ended in <Outcome rollout={group.rollouts[rollout]} />. In {path} the {session.role} wrote{' '}
-        <q>{session.turns.at(-1)!.text.trim().slice(0, 120)}</q>. {verdictOf(0)}, and {verdictOf(1)}.{' '}
+        Rollout {rollout + 1} ended in <Outcome rollout={group.rollouts[rollout]} />. In {path} the{' '}
+        {session.role} wrote <q>{session.turns.at(-1)!.text.trim().slice(0, 120)}</q>. {verdictOf(0)}, and{' '}
+        {verdictOf(1)}.{' '}
         {effect ? (
           <>
             Its measured <Term name="effect" /> is <b>{points(effect.value)}</b> points.

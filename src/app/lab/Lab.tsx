@@ -32,7 +32,7 @@ export function Lab(): ReactNode {
     >
       <div className="rollouts">
         <LabBar />
-                {showsLog ? (
+        {showsLog ? (
           <>
             <LoggedGroupPanel />
             <div className="log-panels">

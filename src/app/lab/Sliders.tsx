@@ -16,7 +16,9 @@ export function Sliders({ estimator: { paper, sliders } }: { estimator: Estimato
         const { label, help, control } = SETTINGS[`credit.${name}` as SettingKey];
         return (
           <label key={name}>
-            <span><Explained name={label} meaning={help} /></span>
+            <span>
+              <Explained name={label} meaning={help} />
+            </span>
             <b className="figure">{parameters[name].toFixed(2)}</b>
             <input
               type="range"

@@ -48,8 +48,9 @@ function EmbedPart({ link }: { link: Link }): ReactNode {
   const titles = usePanelTitles();
   const offered = PANEL_NAMES.filter((name) => name !== 'lesson' || link.lesson);
   const [chosen, setChosen] = useState<PanelName[]>(
-// A lesson's words may point at any panel.
-link.lesson ? offered : ['curves', 'group', 'timeline']);
+    // A lesson's words may point at any panel.
+    link.lesson ? offered : ['curves', 'group', 'timeline'],
+  );
   const embedded = offered.filter((name) => chosen.includes(name));
   const address = addressOf({ ...link, page: undefined, embedded });
   return (

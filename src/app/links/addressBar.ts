@@ -51,7 +51,7 @@ function keepAddressCurrent(): void {
     writeHistory(`#${fragment}`);
     remember(ADDRESS, { fragment, isShown: true, wasFollowing: useView.getState().following });
   }
-    function schedule(): void {
+  function schedule(): void {
     timer ??= window.setTimeout(write, WRITE_MS);
     // Back may be pressed at once.
     if (hasMoved()) queueMicrotask(write);

@@ -20,8 +20,13 @@ export function beginVisit(): void {
   visit = newVisit();
 }
 
-const placeOf = ({ page, lesson }: Omit<Entry, 'visit'>): string => (lesson ? `${lesson.lesson} ${lesson.part}` : page);
-const shownEntry = (): Entry => ({ visit, page: useView.getState().page, lesson: useLesson.getState().place });
+const placeOf = ({ page, lesson }: Omit<Entry, 'visit'>): string =>
+  lesson ? `${lesson.lesson} ${lesson.part}` : page;
+const shownEntry = (): Entry => ({
+  visit,
+  page: useView.getState().page,
+  lesson: useLesson.getState().place,
+});
 
 export const hasMoved = (): boolean => isOwnEntry() && placeOf(presentEntry()!) !== placeOf(shownEntry());
 

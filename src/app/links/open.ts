@@ -80,7 +80,13 @@ async function canUse(backend: LinkedRun['backend']): Promise<boolean> {
 
 function start(run: LinkedRun, model?: FolderFiles): void {
   if (!model) return startRecipe(run.recipe, run.settings);
-  startAfresh({ ...nothingGiven(), recipe: run.recipe, settings: startingSettings(run), model, engine: undefined });
+  startAfresh({
+    ...nothingGiven(),
+    recipe: run.recipe,
+    settings: startingSettings(run),
+    model,
+    engine: undefined,
+  });
 }
 
 /** A selected step that has been thinned out can only be had by training again. */
@@ -124,7 +130,8 @@ async function openRunOf(link: Link, isWanted: () => boolean, model?: FolderFile
     useView.setState({ page: link.page ?? 'Training' });
     await showRecording(recording, selection, isWanted);
   } else if (run) {
-    if (!lesson && !run.backend && lastStepOf(run, selection) > 0 && !canGoOn(link)) await openTwin(run, isWanted);
+    if (!lesson && !run.backend && lastStepOf(run, selection) > 0 && !canGoOn(link))
+      await openTwin(run, isWanted);
     if (!isWanted()) return;
     if (!canGoOn(link)) {
       const hasBackend = await canUse(run.backend);

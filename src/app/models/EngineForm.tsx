@@ -74,8 +74,8 @@ export function EngineForm({ onChosen }: { onChosen(): void }): ReactNode {
   return (
     <div className="stack">
       <p className="note">
-        The model samples and trains on a server of the Tinker API, such as SkyRL. Workflows, tools, credit and
-        these panels stay in this tab.
+        The model samples and trains on a server of the Tinker API, such as SkyRL. Workflows, tools, credit
+        and these panels stay in this tab.
       </p>
       {!found && <p role="status">Looking for the engine…</p>}
       {found?.offered?.length ? (
@@ -83,7 +83,10 @@ export function EngineForm({ onChosen }: { onChosen(): void }): ReactNode {
       ) : (
         found && (
           <>
-            <p>No engine was found{found.trouble ? `: ${found.trouble}` : '.'} Start one, and open the page from this command:</p>
+            <p>
+              No engine was found{found.trouble ? `: ${found.trouble}` : '.'} Start one, and open the page
+              from this command:
+            </p>
             <pre>tessera serve --engine http://127.0.0.1:8000</pre>
           </>
         )

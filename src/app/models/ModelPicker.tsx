@@ -17,7 +17,8 @@ export function ModelPicker({ onChosen }: { onChosen(): void }): ReactNode {
   const takesAdapter = useRun(trainsWeights);
   const action = useAction();
 
-  const choose = (model?: FolderFiles): Promise<void> => chooseModel(model, recipeToStart(model?.name)).then(onChosen);
+  const choose = (model?: FolderFiles): Promise<void> =>
+    chooseModel(model, recipeToStart(model?.name)).then(onChosen);
   const startFrom = (folder?: FolderFiles): Promise<void> =>
     action.attempt(CHECKING, () => chooseAdapter(folder).then(onChosen));
 

@@ -10,7 +10,8 @@ import { GB } from '../../trace/units';
 const STARTER = 'HuggingFaceTB/SmolLM2-135M-Instruct';
 
 /** The recipe that a model's line recommends. */
-export const recipeToStart = (name?: string): string | undefined => (name === STARTER ? 'tool-choice' : undefined);
+export const recipeToStart = (name?: string): string | undefined =>
+  name === STARTER ? 'tool-choice' : undefined;
 
 /** The downloads, in GB, are a guide before anything is asked of the Hub. A download shows its true size. */
 const SHORT_LIST: [repository: string, config: DecoderConfig, download: number, about: string][] = [

@@ -38,7 +38,10 @@ export function Presenter(): ReactNode {
   // Everything is sized in rem, so it is the root that must grow.
   useLayoutEffect(() => document.documentElement.style.setProperty('--type-scale', String(scale)), [scale]);
   return (
-    <Showcase className="presenter" panels={solo ? ['lesson', solo, 'timeline'] : place ? panelsFor(partAt(place)) : PANEL_NAMES}>
+    <Showcase
+      className="presenter"
+      panels={solo ? ['lesson', solo, 'timeline'] : place ? panelsFor(partAt(place)) : PANEL_NAMES}
+    >
       <h1>{useRunTitle()}</h1>
       <Transport />
       <PanelPicker />

@@ -21,7 +21,7 @@ export function useLessonsPanelInSight(): void {
 
 /** All of them do not fit a projector, so a part of a lesson gets those that it speaks of. */
 export function panelsFor({ look, formula }: Part): PanelName[] {
-    const around = (...panels: PanelName[]): PanelName[] => ['lesson', 'group', ...panels, 'timeline'];
+  const around = (...panels: PanelName[]): PanelName[] => ['lesson', 'group', ...panels, 'timeline'];
   if (formula || look === 'inspector' || look === 'tokens') return around('inspector');
   if (look === 'learnt') return around('curves', 'learnt');
   return around(look === 'board' || look === 'playbook' ? 'board' : 'curves');
@@ -29,16 +29,21 @@ export function panelsFor({ look, formula }: Part): PanelName[] {
 
 const ZOOM = { least: 0.76, stride: 0.04 };
 
-/** A part with many words is set a little smaller. */
+/** A part with many words is set a little smaller, and the inspector scrolls to the values of its formula. */
 export function useLessonFitted(): void {
   useEffect(() => {
     let frame = 0;
+    let revealed = '';
     function fit(): void {
       const sidebar = document.querySelector<HTMLElement>('.presenter > .sidebar');
       for (let zoom = 1; sidebar && zoom >= ZOOM.least - ZOOM.stride / 2; zoom -= ZOOM.stride) {
         sidebar.style.setProperty('--zoom', String(zoom));
         if (sidebar.scrollHeight <= sidebar.clientHeight) break;
       }
+      const { place } = useLesson.getState();
+      const scene = JSON.stringify([place, useView.getState().selected, innerWidth, innerHeight]);
+      if (!place || scene === revealed || !sidebar?.querySelector('.formula')) return;
+      if (reveal(partAt(place).measures ? 'effect' : 'advantage')) revealed = scene;
     }
     const soon = (): void => void (cancelAnimationFrame(frame), (frame = requestAnimationFrame(fit)));
     const observer = new MutationObserver(soon);
@@ -52,4 +57,3 @@ export function useLessonFitted(): void {
     };
   }, []);
 }
-

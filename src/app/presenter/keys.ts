@@ -89,7 +89,9 @@ function isTaken({ key, target }: KeyboardEvent): boolean {
   // Escape closes a tooltip first.
   if (key === 'Escape' && document.querySelector('[role="tooltip"]')) return true;
   if (isIn('textarea, input:not([type="range"], [type="radio"], [type="checkbox"])')) return true;
-  return key === ' ' ? isIn('button, input, select, summary') : key.startsWith('Arrow') && isIn('input[type="range"]');
+  return key === ' '
+    ? isIn('button, input, select, summary')
+    : key.startsWith('Arrow') && isIn('input[type="range"]');
 }
 
 /** Returns what stops it. */

@@ -39,7 +39,8 @@ export function RunRow({ run, action: { attempt, busy } }: { run: ShelvedRun; ac
           onKeyDown={({ key, currentTarget }) => key === 'Enter' && currentTarget.blur()}
         />
         <p className="note">
-          {RECIPES[recipe]?.title ?? recipe} on {shortName(model)} · {WHEN.format(savedAt)} · {sizeInWords(bytes)}
+          {RECIPES[recipe]?.title ?? recipe} on {shortName(model)} · {WHEN.format(savedAt)} ·{' '}
+          {sizeInWords(bytes)}
           {isUnstored && <span className="wrong"> · only in this tab</span>}
         </p>
       </div>
@@ -81,7 +82,7 @@ export function RunRow({ run, action: { attempt, busy } }: { run: ShelvedRun; ac
             {partNames().map((part) => (
               <option key={part} value={part} disabled={!parts.includes(part)}>
                 {exportParts()[part].label}
-{!parts.includes(part) && ` (${lacking?.[part] ?? 'this run has none'})`}
+                {!parts.includes(part) && ` (${lacking?.[part] ?? 'this run has none'})`}
               </option>
             ))}
           </select>

@@ -38,7 +38,7 @@ function skipToStage(): void {
 }
 
 function Workbench(): ReactNode {
-    const isFirstView = useIsFirstView();
+  const isFirstView = useIsFirstView();
   return (
     <div className={`app ${isFirstView ? 'at-first' : ''}`}>
       <button className="skip" onClick={skipToStage}>

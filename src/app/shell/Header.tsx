@@ -36,7 +36,13 @@ export function Transport(): ReactNode {
         className="primary"
         onClick={playing ? pause : play}
         disabled={!playing && stuck}
-        title={isPausing ? 'The step is being finished and saved. Press to play on' : isElsewhere ? 'Start your tasks first, under Run' : undefined}
+        title={
+          isPausing
+            ? 'The step is being finished and saved. Press to play on'
+            : isElsewhere
+              ? 'Start your tasks first, under Run'
+              : undefined
+        }
       >
         {playing || isPausing ? (
           <Pause size={15} fill="currentColor" />
@@ -72,7 +78,8 @@ export function Transport(): ReactNode {
 
 function optionsFor(names: RecipeName[]): ReactNode {
   const isRemote = !!useRun.getState().engine;
-  const refusal = (recipe: RecipeName): string | undefined => (isRemote ? methodOf({ recipe }).notRemote : undefined);
+  const refusal = (recipe: RecipeName): string | undefined =>
+    isRemote ? methodOf({ recipe }).notRemote : undefined;
   return names.map((name) => (
     <option key={name} value={name} title={refusal(name) ?? name} disabled={!!refusal(name)}>
       {RECIPES[name].title}
@@ -128,16 +135,16 @@ function ModelButton(): ReactNode {
   const model = useRun((run) =>
     showsRealRecording(run) ? REAL_MODEL : isAllOnServer(run) ? run.server!.model : run.model?.name,
   );
-    return (
-      <button
-        className="model-button"
-        aria-label={`Model: ${model ? shortName(model) : 'Pocket'}`}
-        title={model}
-        onClick={() => useView.setState({ dialog: 'model' })}
-      >
-        <span>{model ? shortName(model) : 'Pocket'}</span>
-        <ChevronDown size={14} />
-      </button>
+  return (
+    <button
+      className="model-button"
+      aria-label={`Model: ${model ? shortName(model) : 'Pocket'}`}
+      title={model}
+      onClick={() => useView.setState({ dialog: 'model' })}
+    >
+      <span>{model ? shortName(model) : 'Pocket'}</span>
+      <ChevronDown size={14} />
+    </button>
   );
 }
 

@@ -42,7 +42,7 @@ export function Notices(): ReactNode {
       `${model} is not cached, because ${uncached.trouble}. It works in this tab, and will download again next time. ` +
         'To keep it, remove other models or runs, or use an ordinary window.',
   );
-  
+
   const hasDialog = useView((view) => view.dialog !== undefined);
   return (
     <>

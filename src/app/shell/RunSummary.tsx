@@ -53,7 +53,9 @@ function castInWords(run: RunState): string {
 
 /** A run that has ended all right needs no advice on how to find more signal. */
 const adviceOn = (run: RunState): string | undefined =>
-  isFinished(run) && run.steps.slice(-3).every(({ success, unscored, skipped }) => success! >= 0.9 && !unscored && !skipped) && trainsWeights(run)
+  isFinished(run) &&
+  run.steps.slice(-3).every(({ success, unscored, skipped }) => success! >= 0.9 && !unscored && !skipped) &&
+  trainsWeights(run)
     ? undefined
     : adviceFor(run, run.steps);
 
@@ -69,14 +71,20 @@ export function RunSummary({ isBrief }: { isBrief: boolean }): ReactNode {
   const advice = useRun(adviceOn);
   const { Status } = useMethodView();
   const unscored = useRun((run) => run.evaluations.at(-1)?.unscored ?? 0);
-  const hasEnded = useRun((run) => isFinished(run) && run.status === 'paused' && run.steps.length > 0 && trainsWeights(run));
+  const hasEnded = useRun(
+    (run) => isFinished(run) && run.status === 'paused' && run.steps.length > 0 && trainsWeights(run),
+  );
   return (
     <section className="run-summary">
       <h2>
         {title}
         {paper && <span className="note"> · {paper}</span>}
       </h2>
-      {!isBrief && <p><WithTerms>{own || summary}</WithTerms></p>}
+      {!isBrief && (
+        <p>
+          <WithTerms>{own || summary}</WithTerms>
+        </p>
+      )}
       {own && (
         <button className="small" onClick={chooseBuiltInTasks}>
           Back to the built-in tasks
@@ -86,7 +94,9 @@ export function RunSummary({ isBrief }: { isBrief: boolean }): ReactNode {
       {isRecorded ? <Credit /> : !isBrief && <p className="note">{cast}</p>}
       {!error && (
         <div className="callout">
-          <p data-testid="progress"><WithTerms>{progress}</WithTerms></p>
+          <p data-testid="progress">
+            <WithTerms>{progress}</WithTerms>
+          </p>
           {!isBrief && <Learnt />}
         </div>
       )}

@@ -15,8 +15,13 @@ const FIRST: SettingKey[] = [
   ...settingKeys().filter((key) => SETTINGS[key].isMain),
   'credit.estimator',
   'train.learningRate',
-  ];
-const NEXT: SettingKey[] = ['rollout.groupSize', 'rollout.temperature', 'rollout.thinking', 'credit.shuffleRewards'];
+];
+const NEXT: SettingKey[] = [
+  'rollout.groupSize',
+  'rollout.temperature',
+  'rollout.thinking',
+  'credit.shuffleRewards',
+];
 const REST = [...new Set([...NEXT, ...settingKeys()])].filter((key) => !FIRST.includes(key));
 
 /** What was typed and refused belongs to one recipe and model. */

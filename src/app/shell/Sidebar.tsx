@@ -40,7 +40,9 @@ function OfPage({ page }: { page: Page }): ReactNode {
     <>
       <section className="run-summary">
         <h2>{page}</h2>
-        <p><WithTerms>{ABOUT[page]}</WithTerms></p>
+        <p>
+          <WithTerms>{ABOUT[page]}</WithTerms>
+        </p>
         {!usesRun && <Notices />}
         {page === 'Your tasks' && (
           <>

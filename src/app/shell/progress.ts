@@ -35,4 +35,3 @@ export function progressOf(run: RunState, isBrief = false): string {
   const { name, about } = stageAt(stagesOf(run), run.steps.length + 1);
   return about ? `${capitalised(name)} stage: ${about}. ${change}` : change;
 }
-

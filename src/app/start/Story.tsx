@@ -13,7 +13,9 @@ export function Learnt(): ReactNode {
 
 /** The selected session's credit. */
 export function Earned(): ReactNode {
-  const words = useView(({ trace, group, selected }) => trace && creditInWords({ trace, group, ...selected }));
+  const words = useView(
+    ({ trace, group, selected }) => trace && creditInWords({ trace, group, ...selected }),
+  );
   return (
     words && (
       <p data-testid="earned">

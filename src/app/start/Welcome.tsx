@@ -61,8 +61,14 @@ function Story(): ReactNode {
   return (
     <section className="panel story" aria-label="The story so far">
       <h2>{hasEnded ? 'What it learnt' : 'The toy task'}</h2>
-      {!hasEnded && <p><WithTerms>{summary}</WithTerms></p>}
-      <p className="lead" data-testid="progress"><WithTerms>{progress}</WithTerms></p>
+      {!hasEnded && (
+        <p>
+          <WithTerms>{summary}</WithTerms>
+        </p>
+      )}
+      <p className="lead" data-testid="progress">
+        <WithTerms>{progress}</WithTerms>
+      </p>
       <Learnt />
     </section>
   );
@@ -78,7 +84,8 @@ function Reading(): ReactNode {
       {isFollowing && !isResting ? null : <Earned />}
       <p className="note">
         <WithTerms>
-          Each row is a rollout: one attempt at the question. Each tile is a session: one call of the model. Training makes blue ones more likely and orange ones less. Choose any tile.
+          Each row is a rollout: one attempt at the question. Each tile is a session: one call of the model.
+          Training makes blue ones more likely and orange ones less. Choose any tile.
         </WithTerms>
       </p>
       <div className="form-row">
@@ -93,7 +100,8 @@ export function Welcome(): ReactNode {
   return (
     <main className="first-view">
       <h2 className="purpose">
-        Tessera trains a language-model agent in your browser, and shows which of its decisions get the credit.
+        Tessera trains a language-model agent in your browser, and shows which of its decisions get the
+        credit.
       </h2>
       <Returning />
       <WaysIn />

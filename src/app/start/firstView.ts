@@ -20,7 +20,9 @@ function hasChosenFull(): boolean {
 }
 
 // Someone's link is to what they saw. The tab's own address, after a reload, is not.
-const useWanted = create<boolean>(() => !hasChosenFull() && (!location.hash || !!recall(IN_TAB, z.boolean())));
+const useWanted = create<boolean>(
+  () => !hasChosenFull() && (!location.hash || !!recall(IN_TAB, z.boolean())),
+);
 remember(IN_TAB, useWanted.getState());
 
 export const wantsFirstView = useWanted.getState;

@@ -130,12 +130,15 @@ export const chooseBuiltInTasks = (): void => startAfresh(suited({}, {}));
 export const chooseRecipe = (recipe: RecipeName): void =>
   startSuited({ recipe, ...(!trainsWeights({ recipe }) && { startingAdapter: undefined }) });
 
-
 /** `recommended` takes the place only of the recipe that the page opened on. */
 export function chooseModel(model?: FolderFiles, recommended?: RecipeName): Promise<void> {
   const state = useRun.getState();
   const isUnchosen = state.recipe === FIRST_RECIPE && !state.model && !state.server && !isOwn(state);
-  return startVetted({ model, startingAdapter: undefined, recipe: (isUnchosen && recommended) || state.recipe });
+  return startVetted({
+    model,
+    startingAdapter: undefined,
+    recipe: (isUnchosen && recommended) || state.recipe,
+  });
 }
 
 export const chooseAdapter = (startingAdapter?: FolderFiles): Promise<void> =>

@@ -201,7 +201,9 @@ function begin(slot: Slot, next: RunChoice): void {
     await panels;
     if (!isCurrent()) return;
     const isNews = (step: number): boolean => isCurrent() && step > useRun.getState().steps.length;
-    void remote.watchSteps(proxy((progress: unknown, step: number) => isNews(step) && showProgress(progress)));
+    void remote.watchSteps(
+      proxy((progress: unknown, step: number) => isNews(step) && showProgress(progress)),
+    );
     showOpened(opened);
     showTrace(opened.traces.at(-1)!, true);
     if (!waitsForPlay(useRun.getState())) await advanceRun(isCurrent);

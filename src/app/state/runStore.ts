@@ -108,7 +108,13 @@ export const countLoss = (): void => write(({ losses }) => ({ losses: losses + 1
 export type Played = Pick<RunState, 'steps' | 'evaluations' | 'traces' | 'methodState'>;
 
 export function showRecorded(recording: RecordingName, choice: RunChoice, played: Played): void {
-  const none = { model: undefined, server: undefined, engine: undefined, adapter: undefined, teacher: undefined };
+  const none = {
+    model: undefined,
+    server: undefined,
+    engine: undefined,
+    adapter: undefined,
+    teacher: undefined,
+  };
   write({ ...nothingGiven(), ...none, ...choice, ...played, recording, status: 'paused' });
 }
 

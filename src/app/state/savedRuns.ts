@@ -56,11 +56,16 @@ async function findModel(
 /** Undefined for Pocket. */
 async function baseModelOf({ path, model, spec }: SavedRun): Promise<FolderFiles | undefined> {
   const chosen = useRun.getState().model;
-  if (!spec.engine) return isPocketName(model.name) ? undefined : findModel(path, model, chosen?.servedAs ? undefined : chosen);
+  if (!spec.engine)
+    return isPocketName(model.name)
+      ? undefined
+      : findModel(path, model, chosen?.servedAs ? undefined : chosen);
   if (chosen?.servedAs === spec.engine.model) return chosen;
   const fetched = isOnHub(model.name) && (await fetchModel(model.name, spec.engine.model));
   if (fetched) return fetched;
-  throw new Refusal(`${path} needs the tokenizer of ${model.name}. Choose it under Model, On a cluster, and try again.`);
+  throw new Refusal(
+    `${path} needs the tokenizer of ${model.name}. Choose it under Model, On a cluster, and try again.`,
+  );
 }
 
 /** A run opens without a teacher that cannot be found, since only training needs one. */

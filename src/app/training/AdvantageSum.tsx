@@ -25,7 +25,9 @@ export function TermTable({ credit, fullAt }: { credit: Credit; fullAt?: number 
       </tbody>
       <tfoot>
         <tr>
-          <td><Term name="advantage">{credit.tokens ? 'Mean advantage' : 'Advantage'}</Term></td>
+          <td>
+            <Term name="advantage">{credit.tokens ? 'Mean advantage' : 'Advantage'}</Term>
+          </td>
           <td className="figure">
             <b data-testid="advantage" style={advantageColour(credit.advantage, fullAt)}>
               {signed(credit.advantage, digits)}

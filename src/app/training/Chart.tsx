@@ -65,7 +65,9 @@ export function Chart({ title, help, series, behind = [], isShare = false, forma
       aria-label={title}
     >
       <figcaption>
-        <span><Explained name={title} meaning={help} /></span>
+        <span>
+          <Explained name={title} meaning={help} />
+        </span>
         {series.map(({ label, tone = '' }, index) => {
           const read = readings[index];
           return (

@@ -43,10 +43,11 @@ export function Exchange({ turns, before = [] }: { turns: Turn[]; before?: Turn[
       {toolCall && (
         <p className="note">
           {toolCall.failed ? 'The call failed: ' : 'The tool returned '}
-          <code><Folded>{toolCall.result}</Folded></code>
+          <code>
+            <Folded>{toolCall.result}</Folded>
+          </code>
         </p>
       )}
     </>
   );
 }
-

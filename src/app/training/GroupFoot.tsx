@@ -18,7 +18,10 @@ export function GroupFoot({ legend }: { legend: string }): ReactNode {
   return (
     <div className="group-foot">
       <span className="note">
-        <Explained name="Groups" meaning={`${GLOSSARY.group} Each button is one of this step’s, with how many of its rollouts were right.`} />
+        <Explained
+          name="Groups"
+          meaning={`${GLOSSARY.group} Each button is one of this step’s, with how many of its rollouts were right.`}
+        />
       </span>
       <div className="segments group-tabs" role="group" aria-label="The step's groups">
         {trace?.groups.map(({ task, rollouts, hasSignal }, index) => {

@@ -122,7 +122,13 @@ export function GroupView(): ReactNode {
     ...group.rollouts.map(({ sessions }) => sum(sessions.map(writtenTokens))),
   );
   const sessions = group.rollouts.flatMap((rollout) => rollout.sessions);
-  const initialled = [...new Set(sessions.filter((each) => !each.trained && captionOf(each) === each.role[0].toUpperCase()).map(({ role }) => role))];
+  const initialled = [
+    ...new Set(
+      sessions
+        .filter((each) => !each.trained && captionOf(each) === each.role[0].toUpperCase())
+        .map(({ role }) => role),
+    ),
+  ];
   const figure: Figure = {
     title: `Group ${index + 1} of step ${step}`,
     key: `Group ${index + 1} of step ${step}. A row is a rollout. ${LEGEND}`,
@@ -135,7 +141,9 @@ export function GroupView(): ReactNode {
         <h2 className="question">{group.task.question}</h2>
         <span className="note">
           {initialled.map((role) => (
-            <span key={role} className="initial">{role[0].toUpperCase()} <Term name={role} /></span>
+            <span key={role} className="initial">
+              {role[0].toUpperCase()} <Term name={role} />
+            </span>
           ))}
           Answer: <b>{group.task.answer}</b>
         </span>

@@ -25,7 +25,9 @@ function Findings({ report: { gain, effect } }: { report: SessionReport }): Reac
         <tbody>
           {gain && (
             <tr>
-<td><Term name="gain">Gain in Φ</Term></td>
+              <td>
+                <Term name="gain">Gain in Φ</Term>
+              </td>
               <td className="note figure">
                 {signed(gain.before)} → {signed(gain.after)}
               </td>
@@ -34,7 +36,9 @@ function Findings({ report: { gain, effect } }: { report: SessionReport }): Reac
           )}
           {effect && (
             <tr>
-<td><Term name="effect">Measured effect</Term></td>
+              <td>
+                <Term name="effect">Measured effect</Term>
+              </td>
               <td className="note figure">
                 {points(effect.low)} to {points(effect.high)}
               </td>
@@ -133,7 +137,10 @@ export function Inspector(): ReactNode {
           </>
         )}
 
-        <h3><Term name="credit">Credit</Term>{credit && `, by ${estimator}`}</h3>
+        <h3>
+          <Term name="credit">Credit</Term>
+          {credit && `, by ${estimator}`}
+        </h3>
         {credit ? (
           <AdvantageSum
             credit={credit}

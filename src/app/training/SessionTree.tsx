@@ -90,10 +90,17 @@ export function SessionTree({ budget, Summary, replyHead = 'Reply → result' }:
         <ReplayButton />
       </div>
       <div className="turn-row column-heads">
-        <span><Term name="session">Session</Term></span>
-        <span><Term name="context">Context</Term>{budget && ` of ${budget}`}</span>
+        <span>
+          <Term name="session">Session</Term>
+        </span>
+        <span>
+          <Term name="context">Context</Term>
+          {budget && ` of ${budget}`}
+        </span>
         <span>{replyHead}</span>
-        <span><Term name="gain">Gain</Term></span>
+        <span>
+          <Term name="gain">Gain</Term>
+        </span>
       </div>
       <div ref={oneTabStop} className="scroll">
         {places.slice(0, unplayed < 0 ? undefined : unplayed).map(({ path, turn }, row) => {

@@ -7,7 +7,10 @@ import { WithTerms } from '../ui/Term';
 
 const tokensIn = (sessions: Session[]): number => sum(sessions.map(({ ids }) => ids.length));
 const sessionsBy = (field: 'role' | 'path', sessions: Session[]): [string, Session[]][] =>
-  [...new Set(sessions.map((each) => each[field]))].map((name) => [name, sessions.filter((each) => each[field] === name)]);
+  [...new Set(sessions.map((each) => each[field]))].map((name) => [
+    name,
+    sessions.filter((each) => each[field] === name),
+  ]);
 
 function Share({ name, sessions, total }: { name: string; sessions: Session[]; total: number }): ReactNode {
   const all = tokensIn(sessions);
@@ -20,7 +23,9 @@ function Share({ name, sessions, total }: { name: string; sessions: Session[]; t
         <i style={{ width: `${(100 * (all - written)) / total}%` }} />
         <i className="written" style={{ width: `${(100 * written) / total}%` }} />
       </span>
-      <data className="figure" value={all}>{all.toLocaleString('en')}</data>
+      <data className="figure" value={all}>
+        {all.toLocaleString('en')}
+      </data>
     </span>
   );
 }

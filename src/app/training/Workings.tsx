@@ -24,7 +24,9 @@ export function Workings({ estimator }: { estimator: string }): ReactNode {
       <dl>
         {ingredients(scored, index, session, parameters).map(({ label, meaning, working, value }) => (
           <div key={label}>
-            <dt><Explained name={label} meaning={meaning} /></dt>
+            <dt>
+              <Explained name={label} meaning={meaning} />
+            </dt>
             <dd className="note">{working}</dd>
             <dd className="figure">{signed(value, 4)}</dd>
           </div>

@@ -9,7 +9,8 @@ export function AdvantageLegend({ help, full = FULL_ADVANTAGE }: { help: string;
   const digits = Number.isInteger(full) ? 0 : 1;
   return (
     <span className="note legend">
-      <Explained name="advantage" meaning={`${GLOSSARY.advantage} ${help}`} />&nbsp;{signed(-full, digits)}
+      <Explained name="advantage" meaning={`${GLOSSARY.advantage} ${help}`} />
+      &nbsp;{signed(-full, digits)}
       {[-1, -0.5, 0, 0.5, 1].map((share) => (
         <i key={share} aria-hidden style={advantageColour(share * FULL_ADVANTAGE)} />
       ))}

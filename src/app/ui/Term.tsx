@@ -17,7 +17,15 @@ import { useState, type ReactNode } from 'react';
 import { GLOSSARY, isTerm, termsIn } from '../../lessons/glossary';
 
 /** Its meaning opens on hover, on focus and on a tap. */
-export function Explained({ name, meaning, children = name }: { name: string; meaning: ReactNode; children?: ReactNode }): ReactNode {
+export function Explained({
+  name,
+  meaning,
+  children = name,
+}: {
+  name: string;
+  meaning: ReactNode;
+  children?: ReactNode;
+}): ReactNode {
   const [open, onOpenChange] = useState(false);
   const {
     refs: { setReference, setFloating },
@@ -53,7 +61,6 @@ export function Explained({ name, meaning, children = name }: { name: string; me
   );
 }
 
-
 /** One that the glossary lacks is plain text. */
 export function Term({ name, children = name }: { name: string; children?: ReactNode }): ReactNode {
   if (!isTerm(name)) return children;
@@ -67,6 +74,12 @@ export function Term({ name, children = name }: { name: string; children?: React
 /** Plain text, in which the glossary's terms explain themselves. */
 export function WithTerms({ children }: { children: string }): ReactNode {
   return termsIn(children).map(({ text, term }, index) =>
-    term ? <Term key={index} name={term}>{text}</Term> : text,
+    term ? (
+      <Term key={index} name={term}>
+        {text}
+      </Term>
+    ) : (
+      text
+    ),
   );
 }

@@ -31,11 +31,17 @@ export class RemoteBench implements Bench {
 
   async teacherFor(_student: TextModel, spec: RunSpec): Promise<{ spec: RunSpec }> {
     if (hasOutsideTeacher(spec))
-      throw new Refusal('on a remote engine, the page can only train a teacher. Name another on the command line.');
+      throw new Refusal(
+        'on a remote engine, the page can only train a teacher. Name another on the command line.',
+      );
     return { spec };
   }
 
-  async engineFor(_model: TextModel, _spec: RunSpec, tell: (activity?: string) => void): Promise<RemoteEngine> {
+  async engineFor(
+    _model: TextModel,
+    _spec: RunSpec,
+    tell: (activity?: string) => void,
+  ): Promise<RemoteEngine> {
     this.tell = tell;
     const { RemoteEngine, relayedClient } = await import('./relayedEngine');
     const client = relayedClient(this.siteAddress, (message) => this.tell!(message));

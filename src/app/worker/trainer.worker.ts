@@ -125,7 +125,12 @@ class RunHost {
     await this.close();
     this.tell = tell;
     const model = await this.bench.modelFor(asked);
-    const adapter = imported && (await loadAdapter(blobFolder(imported.name, imported.files), hasWeights(model) ? model.config : undefined));
+    const adapter =
+      imported &&
+      (await loadAdapter(
+        blobFolder(imported.name, imported.files),
+        hasWeights(model) ? model.config : undefined,
+      ));
     await checkTasksFit(model, asked);
     const withAdapter = { ...asked, adapter: adapter && shapeOf(adapter) };
     const { spec, teacher } = await this.bench.teacherFor(model, withAdapter, teacherModel, tell);
@@ -336,7 +341,11 @@ class RunHost {
       notes:
         run.step > 0
           ? []
-          : [...(await evidenceNotes(run.spec, run.agent.world)), noSignalWarning(run) ?? [], run.spec.engine ? REMOTE_NOTE : []].flat(),
+          : [
+              ...(await evidenceNotes(run.spec, run.agent.world)),
+              noSignalWarning(run) ?? [],
+              run.spec.engine ? REMOTE_NOTE : [],
+            ].flat(),
     };
   }
 

@@ -36,7 +36,8 @@ export async function vet(candidate: Candidate): Promise<string | undefined> {
 
   if (model?.servedAs) {
     const text = await openTextModel(blobFolder(model.name, model.files));
-    if (adapter || teacher) throw new Refusal('a remote engine cannot take a folder: the Tinker API takes no uploads.');
+    if (adapter || teacher)
+      throw new Refusal('a remote engine cannot take a folder: the Tinker API takes no uploads.');
     if (saved) await checkBaseModel(await openRunFile(blobFile(saved.name, saved.file)), text);
     return void worldFor(spec, text);
   }

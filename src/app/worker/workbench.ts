@@ -42,7 +42,12 @@ export interface Bench {
   readonly backend?: Backend;
   nameOf(model: TextModel): string;
   modelFor(spec: RunSpec): Promise<TextModel>;
-  teacherFor(student: TextModel, asked: RunSpec, chosen: FolderFiles | undefined, tell: Tell): Promise<{ spec: RunSpec; teacher?: LoadedModel }>;
+  teacherFor(
+    student: TextModel,
+    asked: RunSpec,
+    chosen: FolderFiles | undefined,
+    tell: Tell,
+  ): Promise<{ spec: RunSpec; teacher?: LoadedModel }>;
   engineFor(model: TextModel, spec: RunSpec, tell: Tell): Promise<LoadedModel['engine']>;
 }
 

@@ -10,7 +10,16 @@ import {
   type ScoredRollout,
   type Term,
 } from '../../credit/estimator';
-import { baselineIngredients, baselineOf, baselinesByKey, outcomeIngredients, outcomeTerms, standardised, workingOf, type Peers } from '../../credit/standardise';
+import {
+  baselineIngredients,
+  baselineOf,
+  baselinesByKey,
+  outcomeIngredients,
+  outcomeTerms,
+  standardised,
+  workingOf,
+  type Peers,
+} from '../../credit/standardise';
 import { ranks } from '../../trace/statistics';
 
 type Outcomes = 'mixed' | 'all succeeded' | 'all failed';
@@ -85,7 +94,12 @@ function withGain(
   return guard ? { ...credit, guard } : credit;
 }
 
-function ingredients(rollouts: ScoredRollout[], index: number, at: number, { threshold }: CreditParameters): Ingredient[] {
+function ingredients(
+  rollouts: ScoredRollout[],
+  index: number,
+  at: number,
+  { threshold }: CreditParameters,
+): Ingredient[] {
   const own = rollouts[index];
   const peers = rollouts.filter(({ reward }) => reward >= threshold === own.reward >= threshold);
   const counts = peers.map(({ sessions }) => sessions.length);
@@ -93,12 +107,20 @@ function ingredients(rollouts: ScoredRollout[], index: number, at: number, { thr
   const usage = {
     label: 'u',
     meaning: `This rollout has ${counts[place]} trained sessions, and those that ended as it did have ${counts.join(', ')}. u is its rank among them, from −1 for the fewest to 1 for the most.`,
-    working: peers.length > 1 ? `2 × (${ranks(counts)[place]} − 1) / (${peers.length} − 1) − 1` : 'no other ended so',
-    value: sessionUsage(counts, counts.map(() => true))[place],
+    working:
+      peers.length > 1
+        ? `2 × (${ranks(counts)[place]} − 1) / (${peers.length} − 1) − 1`
+        : 'no other ended so',
+    value: sessionUsage(
+      counts,
+      counts.map(() => true),
+    )[place],
   };
   const { type, gain } = own.sessions[at];
   if (gain === undefined) return [...outcomeIngredients(rollouts), usage];
-  const gains = rollouts.flatMap(({ sessions }) => sessions.flatMap((each) => (each.type === type ? (each.gain ?? []) : [])));
+  const gains = rollouts.flatMap(({ sessions }) =>
+    sessions.flatMap((each) => (each.type === type ? (each.gain ?? []) : [])),
+  );
   const z = {
     label: 'z(gain)',
     meaning: `How far its gain is above the mean of the group’s ${type} sessions, in spreads.`,

@@ -98,7 +98,11 @@ export default {
       ],
       experiment: {
         question: 'Which half will add more to held-out success?',
-        options: ['The critic, by 10 points or more', 'Both about alike', 'Supervised learning, by 10 points or more'],
+        options: [
+          'The critic, by 10 points or more',
+          'Both about alike',
+          'Supervised learning, by 10 points or more',
+        ],
         outcomeOf: (run) =>
           TRENDS.indexOf(trendOf([rise(halvesOf(run).cloning), rise(halvesOf(run).critic)])),
         finds: (scene) => [

@@ -79,7 +79,7 @@ export class Multi2Trainer implements Trainer {
       method.stage === 'online' &&
       (step === 1 || stageNameAt(this.run.spec.settings, step - 1) !== 'online')
     ) {
-            await method.agent.engine.overwrite(this.offline, method.actor.weights);
+      await method.agent.engine.overwrite(this.offline, method.actor.weights);
     }
     return multi2Step(method, step);
   }

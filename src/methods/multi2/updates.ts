@@ -115,7 +115,8 @@ export async function reinforce(
     };
   });
   const offline =
-    reference && (await agent.engine.score(reference.weights, drawn.map(sequenceOfAction), policySampling(agent)));
+    reference &&
+    (await agent.engine.score(reference.weights, drawn.map(sequenceOfAction), policySampling(agent)));
 
   // Train the critic.
   const random = new Random([...key, 'critic']);
