@@ -40,6 +40,8 @@ export async function standInTinker(folder: string, flavour: 'jax' | 'fsdp' = 'j
     saved,
     requests: [] as { path: string; key?: string; body }[],
     mostAtOnce: 0,
+    /** How far the sampler's log-probabilities are below the trainer's. */
+    samplerError: 0,
     /** May answer a request itself, or delay it. True ends it, and `'unheard'` does the work and loses the answer. */
     intercept: (() => false) as (path: string, response: ServerResponse, body) => unknown,
     /** Checkpoints are on disk, and outlast it. */
@@ -164,7 +166,7 @@ export async function standInTinker(folder: string, flavour: 'jax' | 'fsdp' = 'j
       );
       const [read] = reads ? await engine.score(weights, [wholeSequence(tokens)]) : [];
       return encoded('SampleResult', {
-        sequences: [{ tokens: bytesOf(Int32Array, ids), logprobs: bytesOf(Float32Array, logprobs) }],
+        sequences: [{ tokens: bytesOf(Int32Array, ids), logprobs: bytesOf(Float32Array, logprobs.map((each) => each - tinker.samplerError)) }],
         promptLogprobs: read && bytesOf(Float32Array, flavour === 'jax' ? read : [NaN, ...read]),
       });
     },

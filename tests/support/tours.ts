@@ -172,7 +172,7 @@ export const TOURS: Record<RecipeName | OtherTour, Tour> = {
     await app.button('Start Mosaic').click();
     await app.button('Next').click();
     await page.locator('.katex').first().waitFor();
-    await app.button('advantage').hover();
+    await page.getByTestId('words').getByText('advantage', { exact: true }).hover();
     await page.getByRole('tooltip').waitFor();
     await look('a formula and a term');
     await app.button('Next').click();

@@ -12,7 +12,7 @@ import { recipeToStart } from './offers';
 const POCKET = { name: 'Pocket', about: 'Learns in seconds. It knows only the built-in tasks’ wording.' };
 
 export function ModelPicker({ onChosen }: { onChosen(): void }): ReactNode {
-  const current = useRun((run) => run.model?.name);
+  const current = useRun(({ model, engine }) => (engine ? `${engine.model}, remote` : model?.name));
   const adapter = useRun((run) => run.startingAdapter?.name);
   const takesAdapter = useRun(trainsWeights);
   const action = useAction();
