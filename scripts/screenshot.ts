@@ -25,11 +25,7 @@ try {
   await app.page.getByLabel('Timeline').fill(String(MEASURED_STEP));
   await app.button('Credit lab').click();
   await app.measure();
-  await app.page
-    .getByRole('group', { name: 'mosaic', exact: true })
-    .locator('[data-type="subagent"]')
-    .first()
-    .click();
+  await app.button('Inspect it').click();
   await app.page.mouse.move(0, 0);
   await app.page.screenshot({ path: 'docs/images/credit-lab.png' });
 

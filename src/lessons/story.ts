@@ -1,5 +1,6 @@
 /** A run told in a sentence or two, for one who has not met its panels. */
 import type { StepReport } from '../learning/report';
+import { WARM_UP } from '../learning/warmUp';
 import type { Evaluation } from '../run/evaluation';
 import { sum } from '../trace/statistics';
 import { counted, percent } from '../trace/units';
@@ -22,7 +23,7 @@ export function learntInWords({
   if (!grid || evaluations.length < 2) return undefined;
   const [first, last] = [evaluations[0], evaluations.at(-1)!].map((each) => rightShare(grid, each));
   if (first === undefined || last === undefined) return undefined;
-  const habit = `the right ${grid.columnKind} for each ${grid.rowKind} ${percent(last)} of the time`;
+  const habit = `the right ${grid.columnKind} ${percent(last)} of the time`;
   return last - first >= 0.1
     ? `It learnt to choose ${habit}, up from ${percent(first)}.`
     : `It chooses ${habit}, and began at ${percent(first)}.`;
@@ -56,10 +57,8 @@ export function creditInWords(spot: Spot): string | undefined {
   const group = groupAt(spot);
   const outcome = `That rollout was ${succeededAt(spot) ? 'right' : 'wrong'}. Of the ${counted(group.rollouts.length, 'rollout')} of this task, ${successesIn(group)} ${successesIn(group) === 1 ? 'was' : 'were'} right.`;
   const { advantage } = report.credit;
-  if (advantage === 0) return `${opening} ${outcome} So its advantage is 0, and it teaches nothing.`;
-  const push =
-    advantage > 0
-      ? `+${advantage.toFixed(2)}, which pushes it to be more`
-      : `−${(-advantage).toFixed(2)}, which pushes it to be less`;
-  return `${opening} ${outcome} This session’s advantage is ${push} likely.`;
+  if (advantage === 0) return `${opening} ${outcome} This session’s advantage is 0, so it teaches nothing.`;
+  const hasTrained = spot.trace.metrics.loss !== null && spot.trace.stage !== WARM_UP;
+  const [sign, way] = advantage > 0 ? ['+', 'more'] : ['−', 'less'];
+  return `${opening} ${outcome} This session’s advantage is ${sign}${Math.abs(advantage).toFixed(2)}, which ${hasTrained ? 'pushes' : 'in training would push'} it to be ${way} likely.`;
 }

@@ -8,6 +8,8 @@ const RECENT_STEPS = 3;
 const LOW_SIGNAL = 0.25;
 /** An outcome this rare is missing from most groups. */
 const RARE = 0.02;
+/** With more than this share of each outcome, neither is the rule. */
+const MIXED = 0.3;
 
 /** What a person should know about the latest steps, if anything. */
 export function adviceFor(course: Course, steps: readonly StepMetrics[]): string | undefined {
@@ -33,6 +35,8 @@ export function adviceFor(course: Course, steps: readonly StepMetrics[]): string
   // Some estimators find signal in a group whose rewards are all equal, so signal alone would hide this.
   if (hasSignal && success > RARE && success < 1 - RARE) return undefined;
   const consequence = hasSignal ? 'their rewards say nothing' : 'they carry no signal';
+  if (success > MIXED && success < 1 - MIXED)
+    return 'Most groups are either all right or all wrong, so they carry no signal. Try larger groups or a higher temperature.';
   return success >= 0.5
     ? `Most groups are all right, so ${consequence} and there is little left to learn. Try another seed or a higher temperature.`
     : `Most groups are all wrong, so ${consequence}. Try larger groups, a higher limit on turns or tokens, or a lower learning rate.`;

@@ -18,7 +18,7 @@ test('one click leads to what was learnt and to a session’s credit, and the fu
   expect(await page.getByRole('region', { name: 'Inspector' }).count()).toBe(0);
   await page.getByRole('button', { name: /^Watch a toy agent learn/ }).click();
   expect(await page.getByTestId('learnt').textContent()).toMatch(
-    /^It learnt to choose the right source for each relation \d+%/,
+    /^It learnt to choose the right source \d+%/,
   );
   await app.untilPaused();
   const told = (await page.getByTestId('earned').textContent())!;

@@ -15,12 +15,7 @@ export const recipeToStart = (name?: string): string | undefined =>
 
 /** The downloads, in GB, are a guide before anything is asked of the Hub. A download shows its true size. */
 const SHORT_LIST: [repository: string, config: DecoderConfig, download: number, about: string][] = [
-  [
-    STARTER,
-    shapes.SMOLLM2_135M,
-    0.27,
-    'The one to start with. In Pocket’s place it opens on Tool choice, which it learns with no GPU.',
-  ],
+  [STARTER, shapes.SMOLLM2_135M, 0.27, 'The one to start with. It learns Tool choice with no GPU.'],
   ['HuggingFaceTB/SmolLM2-360M-Instruct', shapes.SMOLLM2_360M, 0.73, 'Slow without a GPU.'],
   ['Qwen/Qwen3-0.6B', shapes.QWEN3_06B, 1.5, 'Needs a GPU.'],
   ['Qwen/Qwen3.5-0.8B', shapes.QWEN35_08B, 1.8, 'Needs a GPU.'],

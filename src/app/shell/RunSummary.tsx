@@ -68,11 +68,16 @@ export function RunSummary({ isBrief }: { isBrief: boolean }): ReactNode {
   const cast = useRun(castInWords);
   const error = useRun((run) => run.error);
   const progress = useRun((run) => progressOf(run, isBrief));
-  const advice = useRun(adviceOn);
+  const advice = useRun((run) => !isRecorded && adviceOn(run));
   const { Status } = useMethodView();
   const unscored = useRun((run) => run.evaluations.at(-1)?.unscored ?? 0);
   const hasEnded = useRun(
-    (run) => isFinished(run) && run.status === 'paused' && run.steps.length > 0 && trainsWeights(run),
+    (run) =>
+      isFinished(run) &&
+      run.status === 'paused' &&
+      run.steps.length > 0 &&
+      trainsWeights(run) &&
+      !viewOf(run).credit,
   );
   return (
     <section className="run-summary">

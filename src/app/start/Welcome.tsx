@@ -38,7 +38,10 @@ function WaysIn(): ReactNode {
           <b>Watch a toy agent learn</b>
           <span>It trains here and now, in under a minute.</span>
         </button>
-        <button disabled={!!busy} onClick={() => attempt('Opening…', () => openRecording(REAL_RECORDING))}>
+        <button
+          disabled={!!busy}
+          onClick={() => attempt('Opening…', () => openRecording(REAL_RECORDING).then(showTellingSession))}
+        >
           <BookOpenText size={18} />
           <b>See a real model on real questions</b>
           <span>{busy ?? 'A recorded run that searches Wikipedia.'}</span>

@@ -22,6 +22,9 @@ const COLUMNS: {
   { title: 'Verdict', role: 'verifier', read: ({ verdict }) => verdict },
 ];
 
+/** A result of more characters than this gets the widest column. */
+const PASSAGE = 60;
+
 const ROLES = [...new Set(COLUMNS.map(({ role }) => role)), 'generator'];
 
 export function Roles({ active }: { active?: string }): ReactNode {
@@ -55,7 +58,9 @@ export function MemoryTable({ rollout, spoken, cell, isPlain }: MemoryTableProps
   const last = rollout.sessions.at(-1);
   return (
     <div className="scroll" tabIndex={isPlain ? 0 : undefined}>
-      <table>
+      <table
+        className={rollout.memory.some(({ call }) => call.result.length > PASSAGE) ? 'passages' : undefined}
+      >
         <thead>
           <tr>
             <th>Turn</th>

@@ -50,7 +50,9 @@ export function Spending(): ReactNode {
         </details>
       ))}
       <p className="note">
-        <WithTerms>Pale is read and dark is written. Open a role to see each of its sessions.</WithTerms>
+        <WithTerms>
+          In its rollouts. Pale is read and solid is written. Open a role to see each of its sessions.
+        </WithTerms>
       </p>
     </section>
   );
