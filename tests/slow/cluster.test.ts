@@ -169,7 +169,10 @@ test('Mosaic takes steps on 2Wiki from the page, and its adapter exports', async
   await app.page.getByRole('region', { name: 'Start' }).getByLabel('Method').selectOption('mosaic-compact');
   await app.button('Use these tasks').click();
   await app.page.getByLabel('Steps of warm-up').waitFor({ state: 'attached' });
-  await app.page.locator('.sidebar').getByRole('heading', { name: /^Compaction/ }).waitFor();
+  await app.page
+    .locator('.sidebar')
+    .getByRole('heading', { name: /^Compaction/ })
+    .waitFor();
   await app.set({
     'Tasks a step': 1,
     'Group size': 2,

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { aptInstall, onPath } from '../../scripts/chrome';
 import { serveApp } from '../support/page';
 
-const PATIENT = { timeout: 600_000, interval: 500 };
+const PATIENT = { timeout: 240_000, interval: 500 };
 const isInstalled = () => ['WebKitWebDriver', 'xvfb-run'].every((name) => onPath(name).some(existsSync));
 
 /** Debian's WebKitGTK, by plain WebDriver, since Playwright drives only its own build. */
@@ -44,9 +44,7 @@ async function openInWebKit(address: string) {
   return command;
 }
 
-test('WebKit goes from a first visit to a session’s credit, keeps the run, and measures', async ({
-  skip,
-}) => {
+test('WebKit goes from a first visit to a session’s credit, and measures', async ({ skip }) => {
   skip(!isInstalled() && !aptInstall('webkit2gtk-driver xvfb xauth'), 'WebKitGTK cannot be installed here.');
   const site = await serveApp();
   onTestFinished(() => site.close());
@@ -64,12 +62,10 @@ test('WebKit goes from a first visit to a session’s credit, keeps the run, and
   await until(/Press Play/);
   await click('Watch a toy agent learn');
   await until(/It learnt to choose the right source[^]*advantage is \+/);
-  await until(/saved 60/);
-  await command('refresh');
-  await until(/It learnt to choose/);
+  // A driven WebKit is always a private one, which stores no files.
+  await until(/Not saved, because the browser’s storage failed/);
   await click('Credit lab');
   await until(/Was the credit deserved/);
-  await click('Follow the run').catch(() => undefined);
   await click('Measure');
   await until(/32 continuations from each cut/);
 });

@@ -10,6 +10,7 @@ import { percent } from '../ui/format';
 /** `isBrief` leaves out the controls of the Training page. */
 export function progressOf(run: RunState, isBrief = false): string {
   const [first, last] = [run.evaluations[0], run.evaluations.at(-1)];
+  if (run.status === 'failed') return 'The run has stopped.';
   if (run.status === 'loading' || run.activity) return run.activity ?? 'Starting…';
   if (!first || !last)
     return waitsForPlay(run) && run.status === 'paused'

@@ -6,7 +6,8 @@ import type { FoundGpu, Platform } from '../../run/backends';
 import { Refusal } from '../../trace/refusal';
 
 function browserThreads(): Threads | undefined {
-  if (!crossOriginIsolated) return undefined;
+  // WebKitGTK has none even on an isolated page.
+  if (typeof SharedArrayBuffer === 'undefined') return undefined;
   return {
     count: navigator.hardwareConcurrency,
     spawn(source, message) {

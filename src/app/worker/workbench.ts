@@ -68,7 +68,10 @@ export class Workbench implements Bench {
     const platform = { ...browserPlatform, gpuOptions };
     const { backend, reason } = await chooseBackend(platform, choice, chosen?.config ?? POCKET_CONFIG);
     const oneThread = backend.name === 'wasm' && !platform.threads;
-    const note = oneThread ? ' It has one thread, because this page is not cross-origin isolated.' : '';
+    const cause = crossOriginIsolated
+      ? 'this browser shares no memory between threads'
+      : 'this page is not cross-origin isolated';
+    const note = oneThread ? ` It has one thread, because ${cause}.` : '';
     const device = { backend: backend.name, description: backend.description, reason: reason + note };
     return new Workbench(backend, device, siteAddress, chosen);
   }
