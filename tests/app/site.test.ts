@@ -87,6 +87,7 @@ test('the rest is kept in the background, through a break in the line, and other
   host.cut();
   await (await context.newCDPSession(app.page)).send('Network.clearBrowserCache');
   await app.page.goto(`${host.address}?from=a-course-page`);
+  await untilWhole(app);
   await app.untilReady();
   const paths = readdirSync(folder, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile() && !['.nojekyll', 'service-worker.js'].includes(entry.name))
