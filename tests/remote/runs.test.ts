@@ -158,7 +158,9 @@ test('only a tokenizer is needed here, of any architecture, and the sampler’s 
   cpSync(model, texts, { recursive: true });
   for (const name of readdirSync(texts)) if (name.includes('.safetensors')) rmSync(join(texts, name));
   patchJson(join(texts, 'config.json'), { model_type: 'qwen3_moe', architectures: ['Qwen3MoeForCausalLM'] });
-  expect(stepsIn(await train(['--steps', '1', '--tokenizer', texts]))).toMatchObject([{ samplerGap: { mean: expect.closeTo(0.125, 4), largest: expect.closeTo(0.125, 4) } }]);
+  expect(stepsIn(await train(['--steps', '1', '--tokenizer', texts]))).toMatchObject([
+    { samplerGap: { mean: expect.closeTo(0.125, 4), largest: expect.closeTo(0.125, 4) } },
+  ]);
 });
 
 test('what the API cannot do is refused by name, before any model is made', async () => {

@@ -166,7 +166,15 @@ export async function standInTinker(folder: string, flavour: 'jax' | 'fsdp' = 'j
       );
       const [read] = reads ? await engine.score(weights, [wholeSequence(tokens)]) : [];
       return encoded('SampleResult', {
-        sequences: [{ tokens: bytesOf(Int32Array, ids), logprobs: bytesOf(Float32Array, logprobs.map((each) => each - tinker.samplerError)) }],
+        sequences: [
+          {
+            tokens: bytesOf(Int32Array, ids),
+            logprobs: bytesOf(
+              Float32Array,
+              logprobs.map((each) => each - tinker.samplerError),
+            ),
+          },
+        ],
         promptLogprobs: read && bytesOf(Float32Array, flavour === 'jax' ? read : [NaN, ...read]),
       });
     },

@@ -41,7 +41,13 @@ export function useLessonFitted(): void {
         if (sidebar.scrollHeight <= sidebar.clientHeight) break;
       }
       const { place } = useLesson.getState();
-      const scene = JSON.stringify([place, useView.getState().selected, innerWidth, innerHeight, document.querySelector('.inspector .scroll')?.scrollHeight]);
+      const scene = JSON.stringify([
+        place,
+        useView.getState().selected,
+        innerWidth,
+        innerHeight,
+        document.querySelector('.inspector .scroll')?.scrollHeight,
+      ]);
       if (!place || scene === revealed || !sidebar?.querySelector('.formula')) return;
       if (reveal(partAt(place).measures ? 'effect' : 'advantage')) revealed = scene;
     }
