@@ -175,19 +175,20 @@ test('Mosaic takes steps on 2Wiki from the page, and its adapter exports', async
     .waitFor();
   await app.set({
     'Tasks a step': 1,
-    'Group size': 2,
+    'Group size': 8,
     'Turn limit': 1,
     'Tokens a reply': 24,
     'Held-out tasks': 1,
     'Held-out tasks at the end': 0,
-    'Demonstrations a step': 2,
+    'Demonstrations a step': 8,
     'Steps of warm-up': 1,
-    Steps: 2,
+    Steps: 3,
   });
   await playToTheEnd(app);
   const { curves } = await openRunFile(fileOf('run', await fileOfOpenRun(app)));
   console.log(curves.steps);
-  expect(curves.steps).toMatchObject([{ gradientNorm: expect.any(Number) }, { unscored: 0, skipped: false }]);
+  expect(curves.steps).toMatchObject(Array(3).fill({ unscored: 0, skipped: false }));
+  expect(curves.steps.slice(1).some(({ gradientNorm }) => gradientNorm! > 0)).toBe(true);
   await app.button('Runs').click();
   const zip = await downloaded(app, () => app.page.getByLabel('Export').first().selectOption('adapter'));
   expect(zip.toString('latin1')).toMatch(/^PK[^]*adapter_model\.safetensors/);
