@@ -56,17 +56,19 @@ function LiveBadge(): ReactNode {
             {device.reason}
           </p>
         )}
-        <div className="segments" role="group" aria-label="Backend" hidden={device?.backend === 'remote'}>
-          {BACKEND_CHOICES.map((each) => (
-            <button
-              key={each}
-              aria-pressed={each === choice}
-              onClick={() => each !== choice && chooseBackend(each)}
-            >
-              {BACKEND_LABELS[each]}
-            </button>
-          ))}
-        </div>
+        {device?.backend !== 'remote' && (
+          <div className="segments" role="group" aria-label="Backend">
+            {BACKEND_CHOICES.map((each) => (
+              <button
+                key={each}
+                aria-pressed={each === choice}
+                onClick={() => each !== choice && chooseBackend(each)}
+              >
+                {BACKEND_LABELS[each]}
+              </button>
+            ))}
+          </div>
+        )}
         <p className="note">
           After a change the run goes on from its latest step. The rate is the tokens in a step’s sessions,
           prompts included, over the whole step’s time.
