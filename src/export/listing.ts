@@ -19,6 +19,9 @@ export interface RunListing {
 
 export function listingOf(spec: RunSpec, model: string, curves: Curves, keptSteps: number): RunListing {
   const { steps, evaluations } = curves;
+  const lacking = Object.fromEntries(
+    partNames().map((name) => [name, whyLacking(name, { spec, curves, keptSteps })]),
+  );
   return {
     recipe: spec.recipe,
     model,
@@ -28,9 +31,7 @@ export function listingOf(spec: RunSpec, model: string, curves: Curves, keptStep
     success: evaluations
       .filter((_, at) => at === 0 || at === evaluations.length - 1)
       .map(({ success }) => success),
-    parts: partNames().filter((name) => !whyLacking(name, { spec, curves, keptSteps })),
-    lacking: Object.fromEntries(
-      partNames().map((name) => [name, whyLacking(name, { spec, curves, keptSteps })]),
-    ),
+    parts: partNames().filter((name) => !lacking[name]),
+    lacking,
   };
 }

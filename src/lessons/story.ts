@@ -55,10 +55,15 @@ export function creditInWords(spot: Spot): string | undefined {
   if (!session.trained) return `${opening} That role is not being trained, so it gets no credit.`;
   if (!report?.credit) return `${opening} Its rollout could not be scored, so it gets no credit.`;
   const group = groupAt(spot);
-  const outcome = `That rollout was ${succeededAt(spot) ? 'right' : 'wrong'}. Of the ${counted(group.rollouts.length, 'rollout')} of this task, ${successesIn(group)} ${successesIn(group) === 1 ? 'was' : 'were'} right.`;
+  const right = successesIn(group);
+  const outcome =
+    `That rollout was ${succeededAt(spot) ? 'right' : 'wrong'}. ` +
+    `Of the ${counted(group.rollouts.length, 'rollout')} of this task, ${right} ${right === 1 ? 'was' : 'were'} right.`;
   const { advantage } = report.credit;
   if (advantage === 0) return `${opening} ${outcome} This session’s advantage is 0, so it teaches nothing.`;
   const hasTrained = spot.trace.metrics.loss !== null && spot.trace.stage !== WARM_UP;
   const [sign, way] = advantage > 0 ? ['+', 'more'] : ['−', 'less'];
-  return `${opening} ${outcome} This session’s advantage is ${sign}${Math.abs(advantage).toFixed(2)}, which ${hasTrained ? 'pushes' : 'in training would push'} it to be ${way} likely.`;
+  const amount = sign + Math.abs(advantage).toFixed(2);
+  const effect = `${hasTrained ? 'pushes' : 'in training would push'} it to be ${way} likely`;
+  return `${opening} ${outcome} This session’s advantage is ${amount}, which ${effect}.`;
 }

@@ -2,20 +2,17 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { pythonWith } from '../../scripts/python';
+import { freePort } from '../support/servers';
 import { SMALLEST } from './smallest';
 
 const ROOT = join(import.meta.dirname, '../..');
 
 export async function startSkyRl() {
-  const probe = createServer();
-  await once(probe.listen(0, '127.0.0.1'), 'listening');
-  const { port } = probe.address() as AddressInfo;
-  probe.close();
+  const port = await freePort();
   const [address, state] = [`http://127.0.0.1:${port}`, mkdtempSync(join(tmpdir(), 'tessera-skyrl-'))];
   const env = {
     ...process.env,

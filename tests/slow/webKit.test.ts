@@ -1,20 +1,16 @@
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
-import { createServer, type AddressInfo } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { aptInstall, onPath } from '../../scripts/chrome';
 import { serveApp } from '../support/page';
+import { freePort } from '../support/servers';
 
 const PATIENT = { timeout: 240_000, interval: 500 };
 const isInstalled = () => ['WebKitWebDriver', 'xvfb-run'].every((name) => onPath(name).some(existsSync));
 
 /** Debian's WebKitGTK, by plain WebDriver, since Playwright drives only its own build. */
 async function openInWebKit(address: string) {
-  const probe = createServer();
-  await once(probe.listen(0, '127.0.0.1'), 'listening');
-  const { port } = probe.address() as AddressInfo;
-  probe.close();
+  const port = await freePort();
   const driver = spawn('xvfb-run', ['-a', 'WebKitWebDriver', `--port=${port}`], {
     detached: true,
     stdio: 'ignore',

@@ -1,11 +1,21 @@
 /** Stand-ins on loopback: a Hub with its storage on a second origin, an OpenAI-compatible server, and a proxy. */
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { createServer, request as forward, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
+
+/** For another program to listen on. */
+export async function freePort() {
+  const probe = createServer();
+  await once(probe.listen(0, '127.0.0.1'), 'listening');
+  const { port } = probe.address() as AddressInfo;
+  probe.close();
+  return port;
+}
 
 export async function serve(handle: (request: IncomingMessage, response: ServerResponse) => unknown) {
   const server = createServer((request, response) => {

@@ -106,7 +106,10 @@ function ingredients(
   const place = peers.indexOf(own);
   const usage = {
     label: 'u',
-    meaning: `This rollout has ${counts[place]} trained sessions, and those that ended as it did have ${counts.join(', ')}. u is its rank among them, from −1 for the fewest to 1 for the most.`,
+    meaning:
+      `This rollout has ${counts[place]} trained sessions, ` +
+      `and those that ended as it did have ${counts.join(', ')}. ` +
+      `u is its rank among them, from −1 for the fewest to 1 for the most.`,
     working:
       peers.length > 1
         ? `2 × (${ranks(counts)[place]} − 1) / (${peers.length} − 1) − 1`
