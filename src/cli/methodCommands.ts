@@ -11,8 +11,6 @@ export interface Asked {
   inputs?: Inputs;
   /** They give way to those that the user sets, and to a saved run's. */
   settings?: Partial<Settings>;
-  /** The folder or Hub name of a teacher. */
-  teacher?: string;
   check?(spec: RunSpec): void;
   /** Once the run is open. */
   apply?(run: Run): void | Promise<void>;

@@ -31,11 +31,12 @@ import { problemFrom, type ProblemOptions } from './problemOptions';
 import { checkResumable, pluginChange } from './resumable';
 import { serverFrom, type ServerOptions } from './serverOptions';
 import { settingsFromFlags, targetOf } from './target';
+import { askedOfTeacher, taughtRolesFrom, type TeacherOptions } from './teacherOptions';
 import { askedInWriting, type WrittenOptions } from './writtenOptions';
 
 /** Each method's own flags are there too. */
 export interface RunOptions
-  extends PlacementOptions, ServerOptions, ProblemOptions, WrittenOptions, McpOptions {
+  extends PlacementOptions, ServerOptions, ProblemOptions, WrittenOptions, McpOptions, TeacherOptions {
   seed?: string;
   steps?: string;
   demonstrations?: string;
@@ -72,7 +73,7 @@ export async function openRun(
       options.demonstrations,
       await readInput(options.demonstrations),
     );
-  const asked: Asked[] = [];
+  const asked: Asked[] = [askedOfTeacher(options, recipe)];
   for (const { read } of METHOD_COMMANDS.values()) if (read) asked.push(await read(options, recipe));
   const given = { ...target.settings, ...flags };
   asked.push(await askedInWriting(options, given));
@@ -124,9 +125,10 @@ export async function openRun(
   if (!saved) await checkTasksFit(model, spec, reading?.placeOf);
   for (const { check } of asked) check?.(spec);
   if (willTrain && hasOutsideTeacher(spec)) {
-    const chosen = asked.find((each) => each.teacher !== undefined)?.teacher;
-    const found = await placement.findTeacher(chosen ?? spec.teacher?.name ?? methodOf(spec).teaching!.ready);
-    spec = await taughtBy(spec, model, found.model, found.name);
+    const found = await placement.findTeacher(
+      options.teacher ?? spec.teacher?.name ?? methodOf(spec).teaching!.ready,
+    );
+    spec = await taughtBy(spec, model, found.model, found.name, taughtRolesFrom(options));
   }
   spec = await placement.fit(spec);
   await server?.check();

@@ -68,6 +68,11 @@ function running(command: Command, seeding = ONE_SEED): Command {
     )
     .addOption(quantizing())
     .option('--adapter <dir>', "start from a LoRA adapter in PEFT's layout")
+    .option('--teacher <dir|hub-id>', "a model with the student's tokenizer, to distil from")
+    .option(
+      '--teacher-roles <list>',
+      "the trained roles that it teaches (default: all, or team-opd's searchers)",
+    )
     .option('--demonstrations <file>', 'JSON Lines for the warm-up to imitate')
     .addOption(promptFlag())
     .option('--set <key=value>', 'change a setting; may be repeated', repeated)

@@ -38,6 +38,7 @@ export function metricsFile({ spec, curves }: SavedRun): OutputFile {
     heldOut('sessions', 'heldOutSessions'),
     heldOut('tasks', 'heldOutTasks'),
     ...[...STEP_PATHS, ...step].map(ofStep),
+    ...(curves.steps.some((each) => 'divergence' in each) ? [ofStep('divergence')] : []),
     ...ifAny('repeats', heldOut('repeats.avg'), heldOut('repeats.pass')),
     ...evaluation.map((path) => heldOut(path)),
     ...ifAny('scores', ...SCORES),

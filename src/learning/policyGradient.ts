@@ -26,7 +26,12 @@ import {
 } from './policyStep';
 import type { StepReport } from './report';
 
-export async function policyGradientStep(method: PolicyMethod, step: number): Promise<StepReport> {
+/** `revise` may put other credit in place of the estimator's. */
+export async function policyGradientStep(
+  method: PolicyMethod,
+  step: number,
+  revise?: (groups: GroupReport[]) => Promise<GroupReport[]>,
+): Promise<StepReport> {
   const { agent, estimator, parameters } = method;
   const { engine } = agent;
 
@@ -45,11 +50,12 @@ export async function policyGradientStep(method: PolicyMethod, step: number): Pr
   });
 
   // Assign credit.
-  const groups = await Promise.all(
+  const credited = await Promise.all(
     examined.map((group, index) =>
       creditedBy(group, estimator, shuffleKeyOf(method, step, index), parameters),
     ),
   );
+  const groups = (await revise?.(credited)) ?? credited;
 
   // Update.
   const update = await updateCast(method, trainingBatch(groups, reference, method.averaging));
@@ -66,8 +72,9 @@ export function trainingBatch(groups: GroupReport[], reference: Scores, averagin
     const lengths = sessions.map((session) => sampledLogprobs(session).length);
     return sessions.map((session): Example => {
       const oldLogprobs = sampledLogprobs(session);
+      const { advantage, tokens } = report[session.path].credit!;
       return {
-        advantages: oldLogprobs.map(() => report[session.path].credit!.advantage),
+        advantages: tokens ?? oldLogprobs.map(() => advantage),
         oldLogprobs,
         referenceLogprobs: reference.get(session)!,
         tokenWeight: 1 / (rollouts.length * averaging(oldLogprobs.length, lengths)),

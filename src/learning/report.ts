@@ -48,6 +48,8 @@ export interface StepMetrics extends RolloutMetrics, UpdateMetrics, Partial<Gain
   signal: number;
   /** The mean k3 over the trained roles' sampled tokens, before the update: to the base, or to the method's own reference. */
   kl: number;
+  /** In a step of distillation: the mean k3 to the teacher, over the taught roles' tokens. */
+  divergence?: number;
 }
 
 export interface StepReport {

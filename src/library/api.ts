@@ -31,6 +31,7 @@ export interface EvaluateOptions {
   model?: string;
   adapter?: string;
   teacher?: string;
+  teacherRoles?: string[];
   tasks?: string;
   documents?: string;
   tools?: ('calculator' | 'javascript' | 'python')[];
@@ -162,6 +163,8 @@ export interface StepEvent {
   /** The share of groups in which some advantage is not 0. */
   signal: number;
   kl: number;
+  /** With `teacher`, outside team-opd: the taught roles' KL to it, in nats a token. */
+  divergence?: number;
   entropy: number;
   toolErrors: number;
   unscored: number;

@@ -18,6 +18,7 @@ export function flagsFor({
   settings = {},
   backend = 'auto',
   tools,
+  teacherRoles,
   serverRoles,
   serverBody,
   ...paths
@@ -30,6 +31,7 @@ export function flagsFor({
     seed: seed?.toString(),
     steps: steps?.toString(),
     tools: tools?.length ? tools.toString() : undefined,
+    teacherRoles: teacherRoles?.toString(),
     serverRoles: serverRoles?.toString(),
     serverBody: serverBody && JSON.stringify(serverBody),
     set: pairsOf(settings),

@@ -1,3 +1,4 @@
+import { DISTILLED } from '../learning/distillationStep';
 import type { StepMetrics } from '../learning/report';
 import { mean } from '../trace/statistics';
 import { methodOf, trainsWeights } from './registry';
@@ -23,8 +24,8 @@ export function adviceFor(course: Course, steps: readonly StepMetrics[]): string
   const { unscored = 0, step } = recent.at(-1) ?? {};
   if (unscored > 0)
     return `Step ${step} left ${unscored} of its rollouts unscored, and so out of training. A dry run, or the rollout itself, says why.`;
-  // A critic needs no contrast within a group.
-  if (learnsFrom === 'critic') return undefined;
+  // A critic or a teacher needs no contrast within a group.
+  if (learnsFrom === 'critic' || course.settings['train.method'] === DISTILLED) return undefined;
   const rewarded = recent.filter((metrics) => metrics.step > course.settings['warmup.steps']);
   // A pretrained model's step takes minutes, so a first one with nothing to learn from is not waited out.
   const startsDead =
@@ -46,7 +47,7 @@ export function adviceFor(course: Course, steps: readonly StepMetrics[]): string
 export function noSignalWarning({ spec, step }: Pick<Run, 'spec' | 'step'>): string | undefined {
   const { settings, documents, questions = [], server } = spec;
   const needsHops = questions.some(({ supporting = [] }) => supporting.length > 1);
-  const isUntaught = settings['warmup.steps'] === 0 && !spec.adapter && !server;
+  const isUntaught = settings['warmup.steps'] === 0 && !spec.adapter && !server && !spec.teacher;
   if (step > 0 || !trainsWeights(spec) || !documents || !needsHops || !isUntaught) return undefined;
   return (
     'These tasks need several searches, and a small model that has had no warm-up stops after one at most. ' +

@@ -88,7 +88,10 @@ export function traitsOf(
 
     [SETTINGS['credit.estimator'].label]: isPlugins('estimator'),
     Teacher: teacherSource(spec) === 'model' &&
-      teacher && { words: teacher.name, digest: teacher.fingerprint },
+      teacher && {
+        words: teacher.name + (teacher.roles ? `, of the ${teacher.roles.join(', ')}` : ''),
+        digest: [teacher.fingerprint, ...(teacher.roles?.toSorted() ?? [])].join(),
+      },
   };
   for (const [key, { label, describe }] of inputKinds())
     if (spec[key]) traits[label] = { words: describe(spec[key]), digest: digestOf(spec[key]) };

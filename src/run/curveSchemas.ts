@@ -16,6 +16,7 @@ const coreStep = z.looseObject({
   tokens: number,
   signal: number,
   kl: number,
+  divergence: number.optional(),
   loss: number.nullable(),
   gradientNorm: number.nullable(),
   skipped: z.boolean(),

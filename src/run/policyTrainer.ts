@@ -1,5 +1,6 @@
 /** The trainers that methods share. */
 import type { Optimiser } from '../engine/verbs';
+import { DISTILLED, distillationStep } from '../learning/distillationStep';
 import { imitationStep } from '../learning/imitation';
 import { policyGradientStep } from '../learning/policyGradient';
 import type { PolicyMethod } from '../learning/policyStep';
@@ -35,11 +36,13 @@ async function castApart({ spec, agent, weightSets }: RunContext): Promise<Recor
   return optimisers;
 }
 
-/** A policy gradient or, as `train.method` says, no learning, or the imitation of a teacher that learns by one. */
+/** A policy gradient or, as `train.method` says, no learning, distillation, or the imitation of a teacher that learns by one. */
 export async function usualTrainer(run: RunContext): Promise<Trainer> {
   const optimisersApart = await castApart(run);
   const rewarded = policyTrainer(run, (method, step) =>
-    policyGradientStep({ ...method, optimisersApart }, step),
+    run.spec.settings['train.method'] === DISTILLED
+      ? distillationStep({ ...method, optimisersApart }, step, run.frozenTeacher, run.spec.teacher?.roles)
+      : policyGradientStep({ ...method, optimisersApart }, step),
   );
   return {
     ...rewarded,

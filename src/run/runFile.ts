@@ -60,7 +60,7 @@ const coreRecord = z.looseObject({
   engine: z.object({ model: z.string() }).optional(),
   checkpoints: z.record(z.string(), checkpoint).optional(),
   model: namedModelSchema,
-  teacher: namedModelSchema.optional(),
+  teacher: namedModelSchema.extend({ roles: z.array(z.string()).min(1).optional() }).optional(),
 
   device: z.string(),
   kernels: z.object({ device: z.string(), variants: z.record(z.string(), z.string()) }).optional(),

@@ -77,7 +77,10 @@ export interface RunSpec extends Problem, Inputs {
   /** The remote engine's name for the model, in a run that has one. It has no address either. */
   engine?: { model: string };
   /** A teacher that is a model of its own. It is named as the base is, and is not in the run file. */
-  teacher?: NamedModel;
+  teacher?: NamedModel & {
+    /** Those that it teaches, if they were chosen. */
+    roles?: string[];
+  };
 }
 
 /** The part of a spec that says what its stages and roles are. */

@@ -1,14 +1,22 @@
 /** Where a run's teacher comes from, and whether a model can be one. */
+import { DISTILLED } from '../learning/distillationStep';
 import { changeIn, identityOf } from '../models/identity';
 import type { TextModel } from '../models/model';
 import { Refusal } from '../trace/refusal';
 import type { TeacherSource } from './method';
 import { methodOf } from './registry';
-import type { Course, RunSpec } from './spec';
+import { workflowFor } from './roles';
+import type { Course, RunSpec, Settings } from './spec';
 
 /** Undefined for a run that has no teacher. */
 export const teacherSource = (course: Course): TeacherSource | undefined =>
-  methodOf(course).teaching?.sourceOf(course);
+  course.settings['train.method'] === DISTILLED ? 'model' : methodOf(course).teaching?.sourceOf(course);
+
+/** The settings under which a run is taught by another model, or else does as its recipe would. */
+export const settingsForTeacher = (run: Pick<Course, 'recipe'>, isModel: boolean): Partial<Settings> =>
+  methodOf(run).teaching?.settingsFor(isModel ? 'model' : 'trained') ?? {
+    'train.method': isModel ? DISTILLED : 'rl',
+  };
 
 /** Whether the teacher is loaded from a folder of its own. */
 export const hasOutsideTeacher = (spec: Course): boolean => ['ready', 'model'].includes(teacherSource(spec)!);
@@ -36,13 +44,32 @@ export function checkTokenizer(student: TextModel, teacher: TextModel): void {
   );
 }
 
+function checkTaughtRoles(spec: RunSpec, roles: string[]): void {
+  const workflow = workflowFor(spec);
+  const stray = roles.find((role) => !workflow.trainedRoles.includes(role));
+  if (stray !== undefined)
+    throw new Refusal(
+      `a teacher can teach only a trained role: ${workflow.trainedRoles.join(', ')}. ` +
+        (workflow.roles.includes(stray)
+          ? `To train the ${stray} too, set train.roles=all.`
+          : `There is no "${stray}".`),
+    );
+  const before = spec.teacher && (spec.teacher.roles ?? []);
+  if (before && before.toSorted().join() !== roles.toSorted().join())
+    throw new Refusal(
+      `this run's teacher teaches ${before.join(', ') || 'the usual roles'}, which cannot change.`,
+    );
+}
+
 /** The spec with this teacher in it. Refuses one that cannot teach the student, or that is not the run's own. */
 export async function taughtBy(
   spec: RunSpec,
   student: TextModel,
   teacher: TextModel,
   name: string,
+  roles = spec.teacher?.roles,
 ): Promise<RunSpec> {
+  if (roles) checkTaughtRoles(spec, roles);
   if (teacherSource(spec) === 'ready' && !student.isPocket)
     throw new Refusal(
       `the ready teacher is a Pocket, and has another tokenizer than ${student.path}. Train a teacher, or name a model.`,
@@ -51,5 +78,5 @@ export async function taughtBy(
   const change = spec.teacher && (await changeIn(teacher, spec.teacher));
   if (change)
     throw new Refusal(`this run was taught by ${spec.teacher!.name}, and ${teacher.path} has ${change}.`);
-  return { ...spec, teacher: { name, ...(await identityOf(teacher)) } };
+  return { ...spec, teacher: { name, ...(await identityOf(teacher)), ...(roles && { roles }) } };
 }

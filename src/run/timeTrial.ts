@@ -91,7 +91,7 @@ async function trialOf(run: Run, step: number): Promise<TimeTrial> {
   // Work on tokens grows with the number of groups. The fixed cost of each decoding pass is shared by them all.
   const passes = Math.max(...rollouts.map(passesFor));
   const shared = Math.min(playing, passes * passSeconds);
-  const backwardPasses = { frozen: 0, rl: updates, supervised: updates + 1 }[method];
+  const backwardPasses = { frozen: 0, rl: updates, distilled: updates, supervised: updates + 1 }[method];
   const rewarded = shared + tasks * (playing - shared + backwardPasses * training);
   const warming = run.isWarmingAt(step) ? await warmUpSeconds(run, playing, stopwatch) : undefined;
   if (warming === undefined) return { report, stepSeconds: rewarded };

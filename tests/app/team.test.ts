@@ -119,3 +119,23 @@ test('a folder can be the teacher, unless it has another tokenizer', async () =>
   await playToTheEnd(app);
   expect(await app.step()).toBe(2);
 });
+
+test('any recipe can take a teacher, and shows its tokens and its divergence', async () => {
+  const app = await open();
+  await app.set({ 'Held-out tasks': 12, 'Tasks a step': 2, Steps: 2 });
+  await app.button('Model').click();
+  await app.button('Teacher').click();
+  const [chooser] = await Promise.all([
+    app.page.waitForEvent('filechooser'),
+    app.button('Teacher from a folder…').click(),
+  ]);
+  await chooser.setFiles('public/models/pocket');
+  await app.page.getByText('The teacher is pocket.').waitFor();
+  await app.untilReady();
+  await playToTheEnd(app);
+  // The teacher is the student's own base, so the two never part.
+  expect(await app.reading('Divergence from the teacher')).toBe(0);
+  await app.page.getByLabel('The planner’s tokens').getByRole('button').first().click();
+  await app.page.getByLabel('Teacher’s top choices').locator('.likely').first().waitFor();
+  expect(await numberIn(app.page.getByTestId('token-advantage'))).toBe(0);
+});

@@ -104,7 +104,6 @@ test('a teacher that cannot teach is refused with the reason', async () => {
   expectRefusal(await train('--teacher', short), "the teacher's context has room for 32");
   expectRefusal(await train(...set({ 'team.teacher': 'model' })), 'needs --teacher');
   expectRefusal(await train('--teacher', TEACHER, ...set({ 'team.teacher': 'ready' })), 'team.teacher=model');
-  expectRefusal(await tessera(['train', 'flow-grpo', '--teacher', TEACHER]), 'team-opd');
   expectRefusal(await train(...set({ 'train.method': 'supervised' })), 'rl or frozen');
   expectRefusal(
     await train(...set({ 'team.teacher': 'ready', 'credit.shuffleRewards': true })),

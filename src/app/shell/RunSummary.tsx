@@ -30,6 +30,8 @@ function variationOf(run: RunState): string {
   const notes = [
     ...(viewOf(run).variations?.(run) ?? []),
     settings['train.method'] === 'frozen' && 'The weights are frozen, so the credit shown trains nothing.',
+    settings['train.method'] === 'distilled' &&
+      'The taught roles take their credit from a teacher, token by token.',
     settings['train.method'] === 'supervised' &&
       'The rollouts and their credit are a teacher’s. Held-out success is that of the student who imitates them.',
   ];

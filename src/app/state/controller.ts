@@ -17,7 +17,7 @@ import {
   type SettingKey,
   type Settings,
 } from '../../run/spec';
-import { teacherSource } from '../../run/teacher';
+import { settingsForTeacher, teacherSource } from '../../run/teacher';
 import { Refusal } from '../../trace/refusal';
 import type { ShownStep } from '../worker/shownStep';
 import type { FolderFiles } from '../worker/source';
@@ -144,12 +144,12 @@ export function chooseModel(model?: FolderFiles, recommended?: RecipeName): Prom
 export const chooseAdapter = (startingAdapter?: FolderFiles): Promise<void> =>
   startVetted({ startingAdapter });
 
-/** With none, the run trains its own. A saved run that opened without its teacher goes on with it. */
+/** With none, the run does as its recipe would. A saved run that opened without its teacher goes on with it. */
 export async function chooseTeacher(teacherModel?: FolderFiles): Promise<void> {
   const state = useRun.getState();
   const isLacking = !state.teacherModel || state.status === 'failed';
   const isAwaited = state.isReopened && teacherSource(state) === 'model' && isLacking;
-  const change = methodOf(state).teaching!.settingsFor(teacherModel ? 'model' : 'trained');
+  const change = settingsForTeacher(state, !!teacherModel);
   if (teacherModel) {
     const next = isAwaited
       ? { teacher: state.teacher, adapter: state.adapter }

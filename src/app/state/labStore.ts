@@ -6,9 +6,10 @@ import type { CreditGroup, CreditParameters } from '../../credit/estimator';
 import { ESTIMATOR_NAMES, ESTIMATORS, type EstimatorName } from '../../credit/estimators';
 import type { Effect } from '../../credit/measure';
 import type { GroupReport } from '../../credit/reports';
+import { DISTILLED } from '../../learning/distillationStep';
 import { creditParameters } from '../../run/policyMethod';
 import { messageOf } from '../../trace/refusal';
-import { isGivenColumn, isOurs, type ColumnName, type GivenColumn } from './columnNames';
+import { BY_METHOD, isGivenColumn, isOurs, type ColumnName, type GivenColumn } from './columnNames';
 import { viewOf } from './methodViews';
 import type { RunState } from './runState';
 import { useRun } from './runStore';
@@ -45,7 +46,9 @@ type Columns = Pick<LabState, 'estimators' | 'inspected'>;
 const PAPERS = ESTIMATOR_NAMES.filter((name) => ESTIMATORS[name].paper);
 const COLUMNS: Columns = { estimators: ['broadcast', ...PAPERS, 'gigpo', 'measured'], inspected: PAPERS[0] };
 
-const ownColumnOf = (run: RunState): GivenColumn | undefined => viewOf(run).credit?.column;
+/** Where the run's credit is no estimator's. */
+export const ownColumnOf = (run: RunState): GivenColumn | undefined =>
+  run.settings['train.method'] === DISTILLED ? BY_METHOD : viewOf(run).credit?.column;
 
 export const useLab = create<LabState>(() => ({
   ...COLUMNS,

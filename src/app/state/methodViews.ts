@@ -1,6 +1,5 @@
 /** What a method adds to the page. It is the default export of `view/index.ts` in its folder, and every part is optional. */
 import type { ComponentType } from 'react';
-import type { SessionReport } from '../../credit/reports';
 import type { Method } from '../../run/method';
 import { methodOf } from '../../run/registry';
 import type { RunSpec, Settings } from '../../run/spec';
@@ -24,8 +23,6 @@ export interface MethodView {
   Experiments?: ComponentType;
   modelTabs?: Record<string, ComponentType<{ onChosen(): void }>>;
   Status?: ComponentType;
-  /** In the inspector, for a session that a teacher has scored. */
-  TaughtExchange?: ComponentType<{ session: Session; report: SessionReport; trace: ShownStep }>;
 
   /** The telling words of a session, for its tile, and the roles whose tiles may be too narrow for any. */
   caption?(session: Session): string | undefined;

@@ -4,18 +4,21 @@ import type { GroupReport, SessionReport } from '../../credit/reports';
 import { sessionAt } from '../../trace/records';
 import { capitalised } from '../../trace/units';
 import { BY_CRITIC, BY_METHOD, BY_ROLE } from '../state/columnNames';
-import { useCreditedBy, useLab } from '../state/labStore';
+import { ownColumnOf, useCreditedBy, useLab } from '../state/labStore';
 import { useMethodView } from '../state/methodViews';
 import { useRun } from '../state/runStore';
 import { useGroup, useView } from '../state/viewStore';
 import { FULL_CRITIC_ADVANTAGE } from '../ui/advantageColour';
 import { points, signed } from '../ui/format';
+import { onDemand } from '../ui/onDemand';
 import { Term } from '../ui/Term';
 import { AdvantageSum } from './AdvantageSum';
 import { Exchange } from './Exchange';
 import { RewardSum } from './RewardSum';
 import { TokenTable } from './TokenTable';
 import { Workings } from './Workings';
+
+const TaughtTokens = onDemand(async () => (await import('./TaughtTokens')).TaughtTokens);
 
 function Findings({ report: { gain, effect } }: { report: SessionReport }): ReactNode {
   if (!gain && !effect) return null;
@@ -64,7 +67,7 @@ function useInspected(): {
   const { rollout, path } = useView((view) => view.selected);
   const settings = useView((view) => view.trace?.settings);
   const inLab = useView((view) => view.page === 'Credit lab');
-  const own = useMethodView().credit?.column;
+  const own = useRun(ownColumnOf);
   const written = useRun((run) => run.writtenEstimator?.name);
   const inspected = useLab((lab) => lab.inspected);
   const [trained, inLabGroup, withFindings] = [
@@ -85,7 +88,7 @@ function useInspected(): {
 /** Everything about the selected session. */
 export function Inspector(): ReactNode {
   const { group, estimator, isShuffled, report } = useInspected();
-  const { TaughtExchange, credit: given } = useMethodView();
+  const { credit: given } = useMethodView();
   const trace = useView((view) => view.trace);
   const groupIndex = useView((view) => view.group);
   const { rollout, path } = useView((view) => view.selected);
@@ -117,8 +120,8 @@ export function Inspector(): ReactNode {
             <GitBranch size={13} /> What if…
           </button>
         </div>
-        {own?.teacherLogprobs && TaughtExchange ? (
-          <TaughtExchange
+        {own?.teacherLogprobs ? (
+          <TaughtTokens
             key={`${trace.metrics.step} ${group.task.id} ${rollout} ${path}`}
             session={session}
             report={own}

@@ -2,7 +2,8 @@
 import type { ComponentType, ReactNode } from 'react';
 import type { Evaluation } from '../../run/evaluation';
 import { isOwn } from '../../run/spec';
-import { teacherSource } from '../../run/teacher';
+import { DISTILLED } from '../../learning/distillationStep';
+import { methodOf } from '../../run/registry';
 import type { SessionType } from '../../trace/records';
 import { ScoreCurves, WarmUpLoss } from '../answers/ScoreCurves';
 import { useBatchCurve } from '../state/batches';
@@ -73,11 +74,25 @@ function Signal(): ReactNode {
   );
 }
 
+function Divergence(): ReactNode {
+  const curve = useBatchCurve();
+  return (
+    <Chart
+      title="Divergence from the teacher"
+      help="The KL from the taught roles to the teacher, in nats a token. Distillation lowers it."
+      series={[{ points: curve(({ divergence }) => divergence) }]}
+      format={thousandths}
+    />
+  );
+}
+
 /** Rewards teach nothing during a warm-up, so while one of its steps is shown there is its loss to watch. */
 function Teaching(): ReactNode {
   const warmUp = useRun((run) => run.settings['warmup.steps']);
   const isWarming = useView((view) => warmUp > 0 && (view.trace?.metrics.step ?? 0) <= warmUp);
-  return isWarming ? <WarmUpLoss /> : <Signal />;
+  const isDistilled = useRun((run) => run.settings['train.method'] === DISTILLED);
+  if (isWarming) return <WarmUpLoss />;
+  return isDistilled ? <Divergence /> : <Signal />;
 }
 
 function Learning(): ReactNode {
@@ -134,7 +149,7 @@ function Sessions(): ReactNode {
 }
 
 function Diagnostics(): ReactNode {
-  const isTaught = useRun((run) => teacherSource(run) !== undefined);
+  const isTaught = useRun((run) => methodOf(run).teaching?.sourceOf(run) !== undefined);
   const own = useMethodView().reference;
   const isWarmed = useRun((run) => run.settings['warmup.steps'] > 0);
   const reference =

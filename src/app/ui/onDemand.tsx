@@ -25,15 +25,15 @@ class Boundary extends Component<{ frame: Frame; children: ReactNode }, { failur
 }
 
 /** A component whose code is fetched when it is first shown, so that the first visit does without it. */
-export function onDemand(
-  load: () => Promise<ComponentType>,
+export function onDemand<Props extends object = object>(
+  load: () => Promise<ComponentType<Props>>,
   frame: Frame = (content) => content,
-): ComponentType {
+): ComponentType<Props> {
   const Part = lazy(async () => ({ default: await load() }));
-  return function OnDemand(): ReactNode {
+  return function OnDemand(props: Props): ReactNode {
     return (
       <Boundary frame={frame}>
-        <Part />
+        <Part {...props} />
       </Boundary>
     );
   };

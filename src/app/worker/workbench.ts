@@ -100,9 +100,9 @@ export class Workbench implements Bench {
       this.dropTeacher();
       return { spec: asked };
     }
-    const { ready } = methodOf(asked).teaching!;
-    const model = await (source === 'ready' ? fetchPocket(this.siteAddress, ready) : openChosen(chosen!));
-    const spec = await taughtBy(asked, student, model, source === 'ready' ? ready : model.path);
+    const ready = source === 'ready' ? methodOf(asked).teaching!.ready : undefined;
+    const model = await (ready ? fetchPocket(this.siteAddress, ready) : openChosen(chosen!));
+    const spec = await taughtBy(asked, student, model, ready ?? model.path);
     await planRun(student, spec, SPARES, model);
     const { fingerprint } = spec.teacher!;
     if (this.teacher?.fingerprint !== fingerprint) {

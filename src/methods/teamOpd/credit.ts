@@ -1,5 +1,5 @@
 /** Each role's own signal, and the loss that they add up to. */
-import { distilled } from '../../credit/distillation';
+import { distilled, pushesAToken } from '../../credit/distillation';
 import { creditOf, type Credit } from '../../credit/estimator';
 import type { GroupReport, SessionReport } from '../../credit/reports';
 import { baselineOf, standardised, workingOf } from '../../credit/standardise';
@@ -79,12 +79,7 @@ export function creditByRole(
       ]),
     );
   });
-  const hasSignal = reports
-    .flatMap((byPath) => Object.values(byPath))
-    .some(
-      ({ credit }) => credit && (credit.tokens ?? [credit.advantage]).some((advantage) => advantage !== 0),
-    );
-  return { ...group, reports, hasSignal };
+  return { ...group, reports, hasSignal: pushesAToken(reports) };
 }
 
 /** The loss is the mean over rollouts of the sum over roles, of each role's tokens as `averaging` weighs them. */

@@ -44,7 +44,7 @@ function check(spec: RunSpec): void {
     throw new Refusal(
       'this teacher has learnt already and reads no reward, so shuffling rewards would control for nothing.',
     );
-  if (settings['train.method'] === 'supervised')
+  if (!['rl', 'frozen'].includes(settings['train.method']))
     throw new Refusal('team-opd has a teacher of its own, so train.method must be rl or frozen.');
 }
 

@@ -4,6 +4,7 @@ import type { RunContext, Trainer } from '../../run/trainer';
 import { isInStageOne } from './course';
 import { isTaught } from './settings';
 import { teamOpdStep, type Teacher } from './step';
+import { SEARCHER } from './workflow/searcher';
 
 export function teamTrainer(run: RunContext): Trainer {
   /** The student's evaluation in stage one, which holds for as long as the settings do. */
@@ -17,7 +18,8 @@ export function teamTrainer(run: RunContext): Trainer {
       'team.teacherScale': scale,
       'team.searcherWeight': weight,
     } = spec.settings;
-    return { ...run.frozenTeacher, signal, scale, weight };
+    const roles = spec.teacher?.roles?.filter((role) => role !== SEARCHER) ?? [];
+    return { ...run.frozenTeacher, signal, scale, weight, roles };
   }
 
   return {

@@ -9,7 +9,7 @@ import { courseAt } from './course';
 /** Its result goes to `warmed`: every later learner starts there, and the roles that they leave frozen stay there. */
 export function warmUpTrainer(run: RunContext, warmed: WeightSet): Trainer {
   return {
-    ...policyTrainer(run, policyGradientStep),
+    ...policyTrainer(run, (method, step) => policyGradientStep(method, step)),
     async step(step, inspect) {
       const { spec, agent, optimiser, teacher } = run;
       const method = { ...policyMethodFor(spec, run), inspect };

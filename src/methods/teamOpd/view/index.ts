@@ -19,8 +19,6 @@ export default {
   load,
   panels: () => PANELS,
   curves: { Learning: 'usual', Team: panel('TeamCurves'), Diagnostics: 'usual' },
-  modelTabs: { Teacher: panel('TeacherPicker') },
-  TaughtExchange: panel('TaughtTokens'),
   caption(session) {
     const { role, turns } = session;
     if (role === LEADER) return actionsOf(turns.filter((turn) => turn.toolCall)) || undefined;

@@ -1,20 +1,21 @@
 import { useEffect, useState, type ReactNode } from 'react';
-import { liveTrainer } from '../../../app/state/trainerLink';
-import { useView } from '../../../app/state/viewStore';
-import { advantageColour } from '../../../app/ui/advantageColour';
-import { signed } from '../../../app/ui/format';
-import { oneTabStop } from '../../../app/ui/oneTabStop';
-import type { ShownStep } from '../../../app/worker/shownStep';
-import type { SessionReport } from '../../../credit/reports';
-import type { TokenChoice, TokenChoices } from '../../../run/tokenChoices';
-import { sampledLogprobs, sampledPositions, type Session } from '../../../trace/records';
-import { messageOf } from '../../../trace/refusal';
+import { liveTrainer } from '../state/trainerLink';
+import { useView } from '../state/viewStore';
+import { advantageColour } from '../ui/advantageColour';
+import { signed } from '../ui/format';
+import { oneTabStop } from '../ui/oneTabStop';
+import type { ShownStep } from '../worker/shownStep';
+import type { SessionReport } from '../../credit/reports';
+import type { TokenChoice, TokenChoices } from '../../run/tokenChoices';
+import { sampledLogprobs, sampledPositions, type Session } from '../../trace/records';
+import { messageOf } from '../../trace/refusal';
+import '../styles/taught.css';
 
 const DIGITS = 4;
 /** A pointer that only crosses a token asks nothing of the worker. */
 const SETTLE_MS = 80;
 
-interface Taught {
+export interface Taught {
   session: Session;
   report: SessionReport;
   trace: ShownStep;
@@ -79,11 +80,10 @@ function TokenDetail({ token, ...taught }: Taught & { token: number }): ReactNod
       </p>
       <p className="note">
         {advantage === undefined ? (
-          'In this run the teacher does not train the searchers.'
+          'In this run the teacher does not train this role.'
         ) : (
           <>
-            Times {trace.settings['team.teacherScale']}, this token’s advantage is{' '}
-            <b data-testid="token-advantage">{signed(advantage, DIGITS + 2)}</b>
+            This token’s advantage is <b data-testid="token-advantage">{signed(advantage, DIGITS + 2)}</b>
           </>
         )}
       </p>
@@ -95,7 +95,7 @@ function TokenDetail({ token, ...taught }: Taught & { token: number }): ReactNod
   );
 }
 
-/** A searcher's context, with each token that it wrote shaded by teacher minus student. It opens on the widest gap. */
+/** A taught session's context, with each token that it wrote shaded by teacher minus student. It opens on the widest gap. */
 export function TaughtTokens(taught: Taught): ReactNode {
   const { session, report, trace } = taught;
   const gaps = sampledLogprobs(session).map((logprob, token) => report.teacherLogprobs![token] - logprob);
@@ -110,7 +110,12 @@ export function TaughtTokens(taught: Taught): ReactNode {
 
   return (
     <>
-      <pre ref={oneTabStop} className="exchange taught" role="group" aria-label="The searcher’s tokens">
+      <pre
+        ref={oneTabStop}
+        className="exchange taught"
+        role="group"
+        aria-label={`The ${session.role}’s tokens`}
+      >
         {session.turns.map(({ prompt, tokens }, turn) => (
           <div key={turn}>
             <div
@@ -139,7 +144,8 @@ export function TaughtTokens(taught: Taught): ReactNode {
         ))}
       </pre>
       <p className="note">
-        Shaded by teacher − student. Hatched text was retrieved, and is masked from the loss.
+        Shaded by teacher − student.
+        {session.turns.length > 1 && ' Hatched text was retrieved, and is masked from the loss.'}
       </p>
       <TokenDetail {...taught} token={hovered ?? selected} />
     </>
