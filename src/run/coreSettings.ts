@@ -70,7 +70,7 @@ export const CORE_SETTINGS = {
   'warmup.source': choice('Demonstrations', { default: 'passages', options: ['passages', 'successes', 'file'], isFixed: true },
     "Made from each training task's supporting documents, taken from the model's own successes, or read from a file."),
   'warmup.tasks': whole('Demonstrations a step', { default: 8, min: 1, max: 128 },
-    'There is an update for every two.',
+    'There is an update for every four.',
     (run): boolean => isWarmed(run) && run.settings['warmup.source'] !== 'successes'),
   'warmup.learningRate': real("Warm-up's learning rate", { default: 8e-4, min: 0, max: 1 },
     'It rises to this over the first twentieth of the warm-up, and then falls towards 0.',

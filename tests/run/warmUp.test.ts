@@ -88,7 +88,10 @@ test('a demonstration goes through the workflow and the real search, and asks on
 });
 
 test('a slip is made and not taught, and the recovery from it is', async () => {
-  const { said, taught } = await shown(await open('flow-grpo'), BRIDGES[1].question, { slips: 1 });
+  // A slip is a name drawn by lot, so there must be names that lead nowhere.
+  const asked = { ...BRIDGES[1], question: 'Where, Al, Bo, Jo, Mo, was the maker of Salt Road born?' };
+  const run = await open('flow-grpo', {}, [asked, ...BRIDGES.slice(2, 4), COMPARISON]);
+  const { said, taught } = await shown(run, asked.question, { slips: 1 });
   const plans = (replies: string[]) => replies.filter((text) => text.startsWith('Find'));
   expect(plans(said)).toHaveLength(3);
   expect(plans(taught).length).toBeLessThan(3);
@@ -99,7 +102,11 @@ test('a slip is made and not taught, and the recovery from it is', async () => {
 test('an answer that no search found is not taught', async () => {
   const pages = PAGES.filter(({ title }) => title !== 'Ann Voss');
   const run = await open('flow-grpo', {}, undefined, pages);
-  expect((await shown(run, BRIDGES[0].question)).taught.join()).not.toContain('Oslo');
+  const { said, taught } = await shown(run, BRIDGES[0].question);
+  // Nor is it said, or `demonstrate` would write it out as a success.
+  expect([...said, ...taught].join()).not.toContain('Oslo');
+  expect(said).toContain('stop');
+  expect(taught).not.toContain('stop');
   expect(await evidenceNotes(run.spec, run.agent.world)).toEqual([
     `The documents lack a supporting passage of 1 task: "${BRIDGES[0].question}" needs "Ann Voss".`,
   ]);

@@ -20,6 +20,7 @@ export interface Style {
 }
 
 const MENTIONS_TRIED = 3;
+const NOT_FOUND = 'not found';
 
 export const answersOf = ({ answer, answers = [answer] }: Task): string[] => answers;
 
@@ -72,7 +73,7 @@ export class TutoredTurn {
     const found = answerAmong(task, [task.question, ...read]);
     const { write } = answerRequest(cue.setting);
     const isShown = found !== undefined || (!cue.setting.spans && this.missing.length === 0);
-    return { text: write(found ?? task.answer), ...(!isShown && { taught: null }) };
+    return isShown ? { text: write(found ?? task.answer) } : { text: write(NOT_FOUND), taught: null };
   }
 
   /** For one context that searches and answers. `instead` may do something else with the leads. */

@@ -57,11 +57,21 @@ export function mentionsOf(titles: readonly string[], texts: readonly string[]):
     .sort((a, b) => b.share - a.share);
 }
 
+/** After a title in brackets, and after a full stop that is not an initial's. */
+const BETWEEN_SENTENCES = /(?<=\]|\S\S[.?!])\s+/;
+
+/** A sentence's first word has a capital whatever it is, so alone it does not count. */
+function namesInSentence(sentence: string): string[] {
+  const [first, second = ''] = wordsIn(sentence);
+  const opensPlainly = first !== undefined && !first.startsWith('[') && !isName(second);
+  return (opensPlainly ? sentence.replace(first, '') : sentence)
+    .split(/[,;] /)
+    .flatMap((clause) => stretchesOf(clause, isName).map((words) => quotation(words.slice(0, 4))));
+}
+
 /** Whatever looks like a name, to search for by lot. */
 export function namesIn(texts: readonly string[]): string[] {
-  const names = texts.flatMap((text) =>
-    stretchesOf(text, isName).map((words) => quotation(words.slice(0, 4))),
-  );
+  const names = texts.flatMap((text) => text.split(BETWEEN_SENTENCES)).flatMap(namesInSentence);
   return names.length ? [...new Set(names)] : [quotation(wordsIn(texts[0]).slice(0, 4))];
 }
 

@@ -75,10 +75,13 @@ export const readIn = (memory: Memory): string[] =>
 
 /**
  * Where tools take text, results are long. So every role's prompt opens with this, and each turn only adds to it: a
- * passage then goes through the model once, however many roles and turns read it.
+ * passage then goes through the model once, however many roles and turns read it. The question comes again after the
+ * passages, since a small model attends to what is near.
  */
 function sharedOpening({ question, tools }: Setting, memory: Memory): string {
-  return [toolList(tools), `Question: ${question}`, ...findingsIn(memory), ''].join('\n\n');
+  const asked = `Question: ${question}`;
+  const read = memory.length > 0 ? [...findingsIn(memory), asked] : [];
+  return `${[toolList(tools), asked, ...read].join('\n\n')}\n`;
 }
 
 export function plannerPrompt(setting: Setting, memory: Memory): Prompt {
@@ -147,7 +150,7 @@ export function generatorPrompt(setting: Setting, memory: Memory): Prompt {
     answerRequest(setting, readIn(memory)),
     `${terseState(question, memory)}Answer:`,
     takeText(tools)
-      ? `${sharedOpening(setting, memory)}Question: ${question}\n`
+      ? sharedOpening(setting, memory)
       : `${instructedState(question, memory)}\n\nAnswer the question from the memory. `,
   );
 }

@@ -20,7 +20,9 @@ export async function tutor(turn: TutoredTurn): Promise<Move> {
     return { text, taught: turn.random.uniform() < EXECUTOR_SHARE ? text : null };
   }
   const [lead] = await turn.leads(texts);
-  if (session.role === 'verifier') return { text: lead ? 'continue' : 'stop' };
+  // With no lead the demonstration has to end, but what it has found is still not enough.
+  if (session.role === 'verifier')
+    return { text: lead ? 'continue' : 'stop', taught: turn.missing.length > 0 ? 'continue' : 'stop' };
   const write = (subGoal: string): string => writePlan(setting, { subGoal, tool: SEARCH });
   return lead ? turn.search(lead, texts, write) : { text: write(namesIn(texts).at(-1)!), taught: null };
 }

@@ -37,6 +37,8 @@ function forResearch(hops: number): Partial<Settings> {
     'tools.passages': 1,
     'tools.resultTokens': 208,
     'reward.evidence': 0.5,
+    // Reading is learnt from a few hundred answers, in one pass.
+    'warmup.learningRate': 2e-3,
   };
 }
 
