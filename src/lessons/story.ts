@@ -54,6 +54,8 @@ export function creditInWords(spot: Spot): string | undefined {
   const opening = `In step ${spot.trace.metrics.step}, the ${session.role} of rollout ${spot.rollout + 1} wrote “${quoted}”.`;
   if (!session.trained) return `${opening} That role is not being trained, so it gets no credit.`;
   if (!report?.credit) return `${opening} Its rollout could not be scored, so it gets no credit.`;
+  if (report.credit.tokens)
+    return `${opening} Its credit comes from a teacher, token by token, and not from the rollout’s outcome.`;
   const group = groupAt(spot);
   const right = successesIn(group);
   const outcome =

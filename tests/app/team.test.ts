@@ -137,5 +137,5 @@ test('any recipe can take a teacher, and shows its tokens and its divergence', a
   expect(await app.reading('Divergence from the teacher')).toBe(0);
   await app.page.getByLabel('The planner’s tokens').getByRole('button').first().click();
   await app.page.getByLabel('Teacher’s top choices').locator('.likely').first().waitFor();
-  expect(await numberIn(app.page.getByTestId('token-advantage'))).toBe(0);
+  expect(await numberIn(await app.page.getByTestId('token-advantage').textContent())).toBe(0);
 });

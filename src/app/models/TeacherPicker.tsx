@@ -15,6 +15,7 @@ const OWN = { name: 'The run’s own', about: 'Trained in stage one, from the sa
 export function TeacherPicker({ onChosen }: { onChosen(): void }): ReactNode {
   const source = useRun(teacherSource);
   const trainsItsOwn = useRun((run) => !!methodOf(run).teaching);
+  const isPocket = useRun(({ model }) => !model);
   const chosen = useRun(({ teacherModel, status }) => (status === 'failed' ? undefined : teacherModel?.name));
   // No row stands for a ready teacher, an untrained one or one that is missing.
   const current = source === 'trained' ? undefined : (source === 'model' && chosen) || source;
@@ -24,18 +25,20 @@ export function TeacherPicker({ onChosen }: { onChosen(): void }): ReactNode {
 
   return (
     <>
+      <p className="note">
+        {isPocket
+          ? 'A teacher needs the student’s tokenizer, so Pocket can learn only from the folder of a trained Pocket. '
+          : 'A teacher needs the student’s tokenizer, as a larger model of the same family has. '}
+        {trainsItsOwn
+          ? 'The run then starts at stage two.'
+          : 'It scores each token that the trained roles write, and they learn from that in place of rewards.'}
+      </p>
       <ModelSources builtIn={trainsItsOwn ? OWN : NONE} current={current} onChoose={choose} action={action} />
       <div className="form-row">
         <FileButton isFolder onPick={(files) => action.attempt(CHECKING, () => choose(folderOf(files)))}>
           Teacher from a folder…
         </FileButton>
       </div>
-      <p className="note">
-        A teacher needs the student’s tokenizer, as a larger model of the same family has.{' '}
-        {trainsItsOwn
-          ? 'The run then starts at stage two.'
-          : 'It scores each token that the trained roles write, and they learn from that in place of rewards.'}
-      </p>
     </>
   );
 }
