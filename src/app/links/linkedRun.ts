@@ -1,7 +1,7 @@
 /** How much of a run a link can hold. */
 import { isOnHub } from '../../models/names';
 import { settingsFor } from '../../run/recipes';
-import { inputKinds, methodOf } from '../../run/registry';
+import { inputKinds } from '../../run/registry';
 import { isAllOnServer } from '../../run/roles';
 import { fixedKeys, pickSettings, settingKeys } from '../../run/settings';
 import { isOwn, type SettingKey, type Settings } from '../../run/spec';

@@ -5,7 +5,7 @@ import { checkSpec } from '../../run/checks';
 import { defaultsFor } from '../../run/own/defaults';
 import { checkProblem } from '../../run/own/problem';
 import { recipesFor, servedSettingsFor, settingsFor } from '../../run/recipes';
-import { inputsOf, methodOf, specOf, trainsWeights } from '../../run/registry';
+import { inputsOf, specOf, trainsWeights } from '../../run/registry';
 import { remoteSettingsFor } from '../../run/remote';
 import { isAllOnServer } from '../../run/roles';
 import { fixedKeys, pickSettings, settingKeys, SETTINGS } from '../../run/settings';
