@@ -6,6 +6,8 @@ const MOST_PARTS = 6;
 
 export const wordsIn = (text: string): string[] => text.split(/\s+/).filter(Boolean);
 
+export const canQuote = (text: string): boolean => /[\p{L}\p{N}]/u.test(text);
+
 /** In "(German-born)," a span may begin at "German" or "born", and end after either or after the bracket. */
 export function edgesOf(word: string): Record<'begins' | 'ends', number[]> {
   const parts = [...word.matchAll(LETTERS)].slice(0, MOST_PARTS);
@@ -21,7 +23,7 @@ export function spanIn(texts: readonly string[], wanted: string): string | undef
   const core = wordsIn(wanted)
     .join(' ')
     .replace(/^["'“]+|["'”.,;:]+$/g, '');
-  if (!/[\p{L}\p{N}]/u.test(core)) return undefined;
+  if (!canQuote(core)) return undefined;
   const escaped = core.replace(/[.*+?^${}()|[\]\\]/g, '\\$&');
   const pattern = new RegExp(`(?<![\\p{L}\\p{M}\\p{N}])${escaped}(?![\\p{L}\\p{M}\\p{N}])`, 'iu');
   return texts.map((text) => pattern.exec(wordsIn(text).join(' '))?.[0]).find(Boolean);

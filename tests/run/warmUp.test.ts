@@ -11,6 +11,7 @@ import { evidenceNotes } from '../../src/run/warmUp/checks';
 import { courseAt, drawnAt, trainingTasksOf } from '../../src/run/warmUp/course';
 import { readDemonstrations } from '../../src/run/warmUp/demonstrationFile';
 import { toolCallsOf } from '../../src/trace/records';
+import { NO_RESULTS } from '../../src/worlds/search';
 import { bytesOf, chatModel } from '../support/fixtures';
 import { BRIDGES, COMPARISON, jsonlFile, PAGES } from '../support/research';
 
@@ -119,8 +120,39 @@ test("Mosaic's demonstrations fork and compact", async () => {
   expect(forked.trajectory.answer).toBe('Salt Road');
 
   const compacted = await shown(await open('mosaic-compact'), BRIDGES[0].question);
-  expect(compacted.trajectory.sessions[1].turns[0].text).toBe('Red Kite: A film by Ann Voss');
-  expect(compacted.trajectory.answer).toBe('Oslo');
+  expect(compacted.taught).toEqual([
+    ...['search: Red Kite', '- Red Kite: Ann Voss\n'],
+    ...['search: Ann Voss', '- Red Kite: Ann Voss\n- Ann Voss: Oslo\n'],
+    'Answer: Oslo',
+  ]);
+});
+
+test('notes that lack the answer, and lead nowhere, are not taught', async () => {
+  const pages = PAGES.map((page) => (page.title === 'Ann Voss' ? { ...page, text: 'A director.' } : page));
+  const { said, taught } = await shown(
+    await open('mosaic-compact', {}, undefined, pages),
+    BRIDGES[0].question,
+  );
+  expect(said).toContain('- Red Kite: Ann Voss\n- Ann Voss: A director\n');
+  expect(taught).toEqual(['search: Red Kite', '- Red Kite: Ann Voss\n', 'search: Ann Voss']);
+});
+
+test("a model's own summaries only keep old notes and quote new pages", async () => {
+  const { groups } = await (
+    await open('mosaic-compact', { 'rollout.groupSize': 12, 'rollout.summaryTokens': 200 })
+  ).preview();
+  const notes = groups[0].rollouts.flatMap(({ sessions }) =>
+    sessions.flatMap(({ type, turns }) =>
+      type === 'compaction' && turns[0].stopReason === 'stop'
+        ? turns[0].text.split('\n').filter(Boolean)
+        : [],
+    ),
+  );
+  expect(notes.length).toBeGreaterThan(0);
+  for (const note of notes) {
+    const [, title, quoted] = /^-(?: (.+?):)? (.+)$/.exec(note)!;
+    expect(PAGES.find((page) => page.title === title)?.text ?? NO_RESULTS).toContain(quoted);
+  }
 });
 
 test('each pass sees every training task once, and no held-out one', async () => {

@@ -1,4 +1,4 @@
-/** Finding, in what has been read, the words that lead to a document, and the words around a fact. */
+/** Finding, in what has been read, the words that lead to a document or state a fact. */
 import { edgesOf, spanIn, wordsIn } from '../../rollout/spans';
 import { termsIn } from '../../worlds/own/bm25';
 
@@ -36,16 +36,20 @@ export function mentionsOf(titles: readonly string[], texts: readonly string[]):
     const terms = new Set(termsIn(title));
     const isPart = (word: string): boolean =>
       termsIn(word.replace(POSSESSIVE, '')).every((term) => terms.has(term));
-    return stretchesOf(text, isPart).map((words) => {
-      const [from, to] = [
-        words.findIndex(isName),
-        words.findLastIndex((word) => isName(word) || /\d|\)/.test(word)),
-      ];
-      const whole = spanIn([words.join(' ')], title);
-      const mention =
-        whole ?? quotation(from < 0 ? words : words.slice(from, to + 1)).replace(POSSESSIVE, '');
-      return { title, text: mention, share: new Set(termsIn(mention)).size / terms.size };
-    });
+    // A page's name, on the page or in a note, is apart from the words that follow it.
+    const parts = text.split(title.includes(':') ? /\n|(?<=\]) / : /\n|(?<=[\]:]) /);
+    return parts
+      .flatMap((part) => stretchesOf(part, isPart))
+      .map((words) => {
+        const [from, to] = [
+          words.findIndex(isName),
+          words.findLastIndex((word) => isName(word) || /\d|\)/.test(word)),
+        ];
+        const whole = spanIn([words.join(' ')], title);
+        const mention =
+          whole ?? quotation(from < 0 ? words : words.slice(from, to + 1)).replace(POSSESSIVE, '');
+        return { title, text: mention, share: new Set(termsIn(mention)).size / terms.size };
+      });
   };
   return texts
     .flatMap((text) =>
@@ -75,14 +79,11 @@ export function namesIn(texts: readonly string[]): string[] {
   return names.length ? [...new Set(names)] : [quotation(wordsIn(texts[0]).slice(0, 4))];
 }
 
-const WORDS_BEFORE = 3;
 const OPENING_WORDS = 10;
 
-/** The first of `facts` that `text` holds, with the few words that lead up to it. Failing that, how the text opens. */
-export function gistOf(text: string, facts: readonly string[]): string {
-  const words = wordsIn(text);
-  const fact = facts.map((each) => spanIn([text], each)).find(Boolean);
-  if (!fact) return quotation(words.slice(0, OPENING_WORDS));
-  const before = words.join(' ').split(fact)[0];
-  return quotation(wordsIn(`${before}${fact}`).slice(-WORDS_BEFORE - wordsIn(fact).length));
-}
+/**
+ * The first of `facts` that `text` holds or, failing that, how the text opens. A fact stands alone: a model that has
+ * to quote the words before it learns to find it far more slowly.
+ */
+export const gistOf = (text: string, facts: readonly string[]): string =>
+  facts.map((fact) => spanIn([text], fact)).find(Boolean) ?? quotation(wordsIn(text).slice(0, OPENING_WORDS));

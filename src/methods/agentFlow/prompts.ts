@@ -1,6 +1,7 @@
 /** What each of AgentFlow's roles is shown. Every prompt is built from the question, the tools and the memory. */
 import { answerRequest, askingFor } from '../../rollout/answers';
 import { argumentsForm, commandForm, oneOf, type Form } from '../../rollout/forms';
+import { canQuote } from '../../rollout/spans';
 import type { Prompt, Setting } from '../../rollout/workflow';
 import type { MemoryEntry } from '../../trace/records';
 import { NO_RESULTS, SEARCH } from '../../worlds/search';
@@ -119,10 +120,7 @@ export function executorPrompt(setting: Setting, plan: Plan): Prompt {
       instructed:
         `${toolList(offered)}\n\nReply with the tool's name, a colon and its input.\n\n` +
         `Write the ${offered.length === 1 ? offered[0].parameters[0] : 'input'} for this goal: ${plan.subGoal}`,
-      form: commandForm(
-        offered,
-        quotesGoals(setting) && /[\p{L}\p{N}]/u.test(plan.subGoal) ? [plan.subGoal] : undefined,
-      ),
+      form: commandForm(offered, quotesGoals(setting) && canQuote(plan.subGoal) ? [plan.subGoal] : undefined),
     };
   const signatures = offered.map(signatureOf).join(', or ');
   return {

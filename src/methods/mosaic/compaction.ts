@@ -21,13 +21,22 @@ import {
   type Setting,
   type Workflow,
 } from '../../rollout/workflow';
+import type { Session } from '../../trace/records';
 import { takeText } from '../../worlds/tools';
+import { notesForm } from './notes';
 
 const SUMMARISE: Prompt = {
   terse: ' Summary:',
   instructed:
     'Your context is full and will be cleared. Reply with a short summary: the facts that you will still need.',
 };
+
+/** A small model attends to what is near, so a summary that quotes is asked for just after the question. */
+function summaryRequest({ question, spans }: Setting, full: Session): Prompt {
+  if (!spans) return SUMMARISE;
+  const instructed = `Question: ${question}\nYour context is full. Note the words of each page that lead to the answer.`;
+  return { ...SUMMARISE, instructed, form: notesForm(full) };
+}
 
 export function openingPrompt(setting: Setting, summary?: string): Prompt {
   const opening = questionPrompt(setting);
@@ -69,7 +78,7 @@ export const compaction: Workflow = {
         history: full,
         state: `summarising ${readBy(full).join('\n')}`,
       });
-      const request = withSlots(joined(prompt, SUMMARISE), { result: prompt.instructed });
+      const request = withSlots(joined(prompt, summaryRequest(rollout, full)), { result: prompt.instructed });
       const summary = (await summariser.say(request, summaryTokens)).text.trim();
       conversation = open({ role: 'agent', path: `${++part}/agent`, parent: path, state: summary });
       prompt = openingPrompt(rollout, summary);

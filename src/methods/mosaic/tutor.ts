@@ -1,15 +1,17 @@
 /** What a warm-up shows each role, on a task whose supporting documents are known. */
 import type { Move } from '../../learning/tutors/demonstration';
-import type { TutoredTurn } from '../../learning/tutors/fromPassages';
+import { answerAmong, type TutoredTurn } from '../../learning/tutors/fromPassages';
 import { gistOf, mentionsOf } from '../../learning/tutors/mentions';
 import { answerRequest } from '../../rollout/answers';
 import { spanIn, wordsIn } from '../../rollout/spans';
 import { MOST_SUBAGENTS } from '../../rollout/subagents';
 import { readBy } from '../../rollout/toolUse';
 import { sessionAt } from '../../trace/records';
-import { pageOf } from '../../worlds/own/pages';
+import { showsTitle } from '../../worlds/own/evidence';
+import { lineOf, pageOf } from '../../worlds/own/pages';
 import { SEARCH } from '../../worlds/search';
 import { forkCommand } from './forking';
+import { noteOf, notesBefore, pagesReadBy, writeNotes } from './notes';
 
 /** Either way finds a lone lead, so the choice is left for RL to make. */
 const LONE_FORK_SHARE = 0.3;
@@ -47,13 +49,24 @@ export async function compactionTutor(turn: TutoredTurn): Promise<Move> {
   const { session, trajectory, setting } = turn.cue;
   if (session.type !== 'compaction') return turn.searchOrAnswer();
   const full = sessionAt(trajectory, session.parent!)!;
-  const results = readBy({ ...full, state: '' });
-  const facts = [...(await turn.leads(results)), ...turn.facts()];
-  const notes = [
-    ...(full.state ? full.state.split('; ') : []),
-    ...results.map(pageOf).map(({ title, text }) => `${title}: ${gistOf(text, facts)}`),
-  ];
+  const [pages, notes] = [pagesReadBy(full), notesBefore(full)];
+  for (const [at, { title, text }] of pages.entries()) {
+    const later = pages
+      .slice(at + 1)
+      .map(lineOf)
+      .join('\n');
+    const ahead = turn.task.supporting!.filter(
+      (each) => turn.missing.includes(each) || showsTitle(later, each),
+    );
+    notes.push(
+      noteOf({ title, text: gistOf(text, [...(await turn.leads([text], ahead)), ...turn.facts()]) }),
+    );
+  }
   while (notes.length > 1 && TOKENS_A_WORD * wordsIn(notes.join(' ')).length > setting.summaryTokens)
     notes.shift();
-  return { text: notes.join('; ') };
+  const text = writeNotes(notes);
+  // Notes that lead nowhere would teach the model to leave out what matters.
+  const kept = [setting.question, text];
+  const helps = answerAmong(turn.task, kept) !== undefined || (await turn.leads(kept)).length > 0;
+  return { text, taught: helps ? text : null };
 }

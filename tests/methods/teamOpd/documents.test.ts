@@ -56,12 +56,11 @@ async function waysOf({ run: { agent }, taskOf }: Awaited<ReturnType<typeof open
 
 test('a warm-up shows a second wave, a searcher that follows its lead, and one with the whole question', async () => {
   const opened = await open();
-  const both =
-    'search: Red Kite / search: Ann Voss / Summary: Red Kite: A film by Ann Voss; Ann Voss: Born in Oslo';
+  const both = 'search: Red Kite / search: Ann Voss / Summary: Red Kite: A film by Ann Voss; Ann Voss: Oslo';
   expect(await waysOf(opened, BRIDGES[0].question)).toEqual(
     new Set([
-      'send: Red Kite / search: Red Kite / Summary: Red Kite: A film by Ann Voss / ' +
-        'send: Ann Voss / search: Ann Voss / Summary: Ann Voss: Born in Oslo / done / Answer: Oslo',
+      'send: Red Kite / search: Red Kite / Summary: Red Kite: Ann Voss / ' +
+        'send: Ann Voss / search: Ann Voss / Summary: Ann Voss: Oslo / done / Answer: Oslo',
       `send: Red Kite / ${both} / done / Answer: Oslo`,
       `send: ${BRIDGES[0].question} / ${both} / done / Answer: Oslo`,
     ]),

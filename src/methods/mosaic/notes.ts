@@ -1,0 +1,28 @@
+/**
+ * A summary under `rollout.spans`: a line for each page, with its name and some of its words. Left free, a small model
+ * garbles the names that it will have to search for or answer with.
+ */
+import { oneOf, type Form } from '../../rollout/forms';
+import { canQuote } from '../../rollout/spans';
+import { readBy } from '../../rollout/toolUse';
+import type { Session } from '../../trace/records';
+import { pageOf, type Page } from '../../worlds/own/pages';
+
+const headOf = (title: string): string => (title ? `- ${title}:` : '-');
+
+export const noteOf = ({ title, text }: Page): string => `${headOf(title)} ${text}`;
+
+export const writeNotes = (notes: readonly string[]): string => notes.map((note) => `${note}\n`).join('');
+
+/** The notes that a session started from. */
+export const notesBefore = ({ state = '' }: Session): string[] => state.split('\n').filter(Boolean);
+
+/** The results that a session has read, each once. */
+export const pagesReadBy = (session: Session): Page[] =>
+  [...new Set(readBy({ ...session, state: '' }))].map(pageOf).filter(({ text }) => canQuote(text));
+
+/** Each old note may be kept or dropped, and each page may get a new one. */
+export function notesForm(full: Session): Form {
+  const fresh = pagesReadBy(full).map(({ title, text }): Form => [headOf(title), { spanOf: [text] }]);
+  return [...notesBefore(full), ...fresh].map((note) => oneOf(['', [note, '\n']]));
+}
