@@ -1,7 +1,7 @@
 /** `--teacher` and `--teacher-roles`. */
 import { methodOf } from '../run/registry';
 import type { RecipeName, RunSpec } from '../run/spec';
-import { settingsForTeacher, teacherSource } from '../run/teacher';
+import { settingsWithTeacher, teacherSource } from '../run/teacher';
 import { Refusal } from '../trace/refusal';
 import type { Asked } from './methodCommands';
 
@@ -19,14 +19,16 @@ export function askedOfTeacher({ teacher, teacherRoles }: TeacherOptions, recipe
     throw new Refusal(
       `${recipe} ${learnsFrom === 'words' ? 'trains no weights' : 'takes its credit from a critic'}, so it has no use for --teacher.`,
     );
-  const settings = settingsForTeacher({ recipe }, true);
+  const settings = settingsWithTeacher({ recipe });
   const needs = Object.entries(settings).map((pair) => pair.join('='));
   function check(spec: RunSpec): void {
     const isWanted = teacherSource(spec) === 'model';
     if (teacher !== undefined && !isWanted) throw new Refusal(`--teacher needs ${needs.join(' and ')}.`);
-    const asker = isWanted ? needs[0] : teacherRoles !== undefined && '--teacher-roles';
-    if (asker && teacher === undefined && !spec.teacher)
-      throw new Refusal(`${asker} needs --teacher, with a folder or a Hub name.`);
+    if (teacher !== undefined || spec.teacher) return;
+    const lacking = (asker: string): Refusal =>
+      new Refusal(`${asker} needs --teacher, with a folder or a Hub name.`);
+    if (isWanted) throw lacking(needs[0]);
+    if (teacherRoles !== undefined) throw lacking('--teacher-roles');
   }
   return { settings: teacher === undefined ? {} : settings, check };
 }

@@ -22,7 +22,7 @@ export function distilled(teacher: readonly number[], student: readonly number[]
 }
 
 /** Whether any token of the group is pushed either way. */
-export const pushesAToken = (reports: GroupReport['reports']): boolean =>
+const pushesAToken = (reports: GroupReport['reports']): boolean =>
   reports
     .flatMap((byPath) => Object.values(byPath))
     .some(

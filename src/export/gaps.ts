@@ -1,6 +1,7 @@
 /** What an export lacks, for the person who takes it up. */
 import { methodOf, RECIPES } from '../run/registry';
 import type { SavedRun } from '../run/savedRun';
+import { isDistilled } from '../run/teacher';
 import { counted } from '../trace/units';
 import type { PartName } from './parts';
 import { hasWarmedWeights, trainsAdapter } from './weights';
@@ -48,7 +49,9 @@ export function gapsIn(saved: SavedRun, parts: readonly PartName[]): string[] {
       'The merged model plays the trained roles only. The frozen ones are the base model with adapter-frozen-roles.',
     has('trl') &&
       spec.reward &&
-      `The TRL project lacks the reward ${spec.reward.kind}: only a marked answer as it is written, but for case and spacing, or the same number, scores 1 there.`,
+      `The TRL project lacks the reward ${spec.reward.kind}: ` +
+        `only a marked answer as it is written, but for case and spacing, or the same number, scores 1 there.`,
+    has('trl') && isDistilled(spec) && 'The TRL project has no teacher, and learns from rewards.',
     has('trl') &&
       step < warmUp &&
       `The TRL project has no warm-up, and starts from weights that have had ${step} of its ${counted(warmUp, 'step')}.`,

@@ -1,9 +1,9 @@
-import { DISTILLED } from '../learning/distillationStep';
 import type { StepMetrics } from '../learning/report';
 import { mean } from '../trace/statistics';
 import { methodOf, trainsWeights } from './registry';
 import type { Run } from './run';
 import type { Course } from './spec';
+import { isDistilled } from './teacher';
 
 const RECENT_STEPS = 3;
 const LOW_SIGNAL = 0.25;
@@ -25,7 +25,7 @@ export function adviceFor(course: Course, steps: readonly StepMetrics[]): string
   if (unscored > 0)
     return `Step ${step} left ${unscored} of its rollouts unscored, and so out of training. A dry run, or the rollout itself, says why.`;
   // A critic or a teacher needs no contrast within a group.
-  if (learnsFrom === 'critic' || course.settings['train.method'] === DISTILLED) return undefined;
+  if (learnsFrom === 'critic' || isDistilled(course)) return undefined;
   const rewarded = recent.filter((metrics) => metrics.step > course.settings['warmup.steps']);
   // A pretrained model's step takes minutes, so a first one with nothing to learn from is not waited out.
   const startsDead =

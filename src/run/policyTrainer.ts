@@ -1,12 +1,13 @@
 /** The trainers that methods share. */
 import type { Optimiser } from '../engine/verbs';
-import { DISTILLED, distillationStep } from '../learning/distillationStep';
+import { distillationStep } from '../learning/distillationStep';
 import { imitationStep } from '../learning/imitation';
 import { policyGradientStep } from '../learning/policyGradient';
 import type { PolicyMethod } from '../learning/policyStep';
 import type { StepReport } from '../learning/report';
 import { rolesApart, weightSetOf } from './plugins/parts';
 import { policyMethodFor } from './policyMethod';
+import { isDistilled } from './teacher';
 import type { RunContext, Trainer } from './trainer';
 
 /** `next` is the step whose stage it plays. Only in a preview is that not `step`. */
@@ -36,11 +37,11 @@ async function castApart({ spec, agent, weightSets }: RunContext): Promise<Recor
   return optimisers;
 }
 
-/** A policy gradient or, as `train.method` says, no learning, distillation, or the imitation of a teacher that learns by one. */
+/** As `train.method` says: a policy gradient, no learning, distillation, or imitation of a teacher that learns by RL. */
 export async function usualTrainer(run: RunContext): Promise<Trainer> {
   const optimisersApart = await castApart(run);
   const rewarded = policyTrainer(run, (method, step) =>
-    run.spec.settings['train.method'] === DISTILLED
+    isDistilled(run.spec)
       ? distillationStep({ ...method, optimisersApart }, step, run.frozenTeacher, run.spec.teacher?.roles)
       : policyGradientStep({ ...method, optimisersApart }, step),
   );

@@ -8,15 +8,21 @@ import { methodOf } from './registry';
 import { workflowFor } from './roles';
 import type { Course, RunSpec, Settings } from './spec';
 
+/** Whether a recipe that has no teaching of its own takes its credit from a teacher. */
+export const isDistilled = ({ settings }: Pick<Course, 'settings'>): boolean =>
+  settings['train.method'] === DISTILLED;
+
 /** Undefined for a run that has no teacher. */
 export const teacherSource = (course: Course): TeacherSource | undefined =>
-  course.settings['train.method'] === DISTILLED ? 'model' : methodOf(course).teaching?.sourceOf(course);
+  isDistilled(course) ? 'model' : methodOf(course).teaching?.sourceOf(course);
 
-/** The settings under which a run is taught by another model, or else does as its recipe would. */
-export const settingsForTeacher = (run: Pick<Course, 'recipe'>, isModel: boolean): Partial<Settings> =>
-  methodOf(run).teaching?.settingsFor(isModel ? 'model' : 'trained') ?? {
-    'train.method': isModel ? DISTILLED : 'rl',
-  };
+/** The settings under which a run is taught by another model. */
+export const settingsWithTeacher = (run: Pick<Course, 'recipe'>): Partial<Settings> =>
+  methodOf(run).teaching?.settingsFor('model') ?? { 'train.method': DISTILLED };
+
+/** Those under which it is not. A run that is frozen or supervised stays so. */
+export const settingsWithoutTeacher = (course: Course): Partial<Settings> =>
+  methodOf(course).teaching?.settingsFor('trained') ?? (isDistilled(course) ? { 'train.method': 'rl' } : {});
 
 /** Whether the teacher is loaded from a folder of its own. */
 export const hasOutsideTeacher = (spec: Course): boolean => ['ready', 'model'].includes(teacherSource(spec)!);

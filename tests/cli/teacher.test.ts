@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { openRun } from '../../src/cli/openRun';
+import { settingsWithoutTeacher } from '../../src/run/teacher';
 import { sampledLogprobs, trainedSessions } from '../../src/trace/records';
 import { expectRefusal, jsonLines, set, tessera } from '../support/cli';
 import { QUICK, scratch, stateIn } from '../support/fixtures';
@@ -35,6 +36,12 @@ test("a named role takes the teacher's credit, and the others keep the reward's"
   // A teacher that is the student has nothing to add.
   expect(new Set(credits(taught, 'subagent').flatMap(({ tokens }) => tokens))).toEqual(new Set([0]));
   expect(taught.metrics.divergence).toBe(0);
+});
+
+test('doing without a teacher changes only a distilled run', () => {
+  const without = (method) =>
+    settingsWithoutTeacher({ recipe: 'flow-grpo', settings: { 'train.method': method } } as never);
+  expect(['distilled', 'frozen', 'supervised'].map(without)).toEqual([{ 'train.method': 'rl' }, {}, {}]);
 });
 
 test("team-opd's leader can be distilled beside its searchers", async () => {

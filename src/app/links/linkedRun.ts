@@ -5,7 +5,7 @@ import { inputKinds } from '../../run/registry';
 import { isAllOnServer } from '../../run/roles';
 import { fixedKeys, pickSettings, settingKeys } from '../../run/settings';
 import { isOwn, type SettingKey, type Settings } from '../../run/spec';
-import { settingsForTeacher, teacherSource } from '../../run/teacher';
+import { settingsWithoutTeacher, teacherSource } from '../../run/teacher';
 import { viewOf } from '../state/methodViews';
 import { editedIn, type RunState } from '../state/runState';
 import { changesKey, startingSettings, type LinkedChange, type LinkedRun } from './link';
@@ -64,7 +64,7 @@ export function linkedRunOf(run: RunState): LinkedRun {
   if (isFromFolder(run) || isAllOnServer(run) || run.engine)
     return { recipe, settings: { seed: settings.seed }, changes: [] };
   const { first, changes } = leftOutOf(run).length ? { first: { ...settings }, changes: [] } : historyOf(run);
-  if (teacherSource(run) === 'model') Object.assign(first, settingsForTeacher(run, false));
+  if (teacherSource(run) === 'model') Object.assign(first, settingsWithoutTeacher(run));
   return {
     recipe,
     model: model?.name,

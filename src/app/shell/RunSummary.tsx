@@ -19,6 +19,7 @@ import { WithTerms } from '../ui/Term';
 import { withLabels } from '../ui/withLabels';
 import { Notices } from './Notices';
 import { progressOf } from './progress';
+import { isDistilled } from '../../run/teacher';
 
 const REAL_RUN =
   'SmolLM2-135M learns to search Wikipedia paragraphs for questions that take two or more steps. ' +
@@ -30,8 +31,7 @@ function variationOf(run: RunState): string {
   const notes = [
     ...(viewOf(run).variations?.(run) ?? []),
     settings['train.method'] === 'frozen' && 'The weights are frozen, so the credit shown trains nothing.',
-    settings['train.method'] === 'distilled' &&
-      'The taught roles take their credit from a teacher, token by token.',
+    isDistilled(run) && 'The taught roles take their credit from a teacher, token by token.',
     settings['train.method'] === 'supervised' &&
       'The rollouts and their credit are a teacher’s. Held-out success is that of the student who imitates them.',
   ];

@@ -17,7 +17,7 @@ import {
   type SettingKey,
   type Settings,
 } from '../../run/spec';
-import { settingsForTeacher, teacherSource } from '../../run/teacher';
+import { settingsWithoutTeacher, settingsWithTeacher, teacherSource } from '../../run/teacher';
 import { Refusal } from '../../trace/refusal';
 import type { ShownStep } from '../worker/shownStep';
 import type { FolderFiles } from '../worker/source';
@@ -149,11 +149,12 @@ export async function chooseTeacher(teacherModel?: FolderFiles): Promise<void> {
   const state = useRun.getState();
   const isLacking = !state.teacherModel || state.status === 'failed';
   const isAwaited = state.isReopened && teacherSource(state) === 'model' && isLacking;
-  const change = settingsForTeacher(state, !!teacherModel);
+  const settings = { ...state.settings, ...state.pending };
+  const change = teacherModel ? settingsWithTeacher(state) : settingsWithoutTeacher({ ...state, settings });
   if (teacherModel) {
     const next = isAwaited
       ? { teacher: state.teacher, adapter: state.adapter }
-      : { settings: { ...state.settings, ...state.pending, ...change } };
+      : { settings: { ...settings, ...change } };
     if (!(await mayStart({ ...next, teacherModel }))) return;
     if (isAwaited) return resume({ teacherModel });
   }

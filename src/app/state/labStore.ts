@@ -6,7 +6,7 @@ import type { CreditGroup, CreditParameters } from '../../credit/estimator';
 import { ESTIMATOR_NAMES, ESTIMATORS, type EstimatorName } from '../../credit/estimators';
 import type { Effect } from '../../credit/measure';
 import type { GroupReport } from '../../credit/reports';
-import { DISTILLED } from '../../learning/distillationStep';
+import { isDistilled } from '../../run/teacher';
 import { creditParameters } from '../../run/policyMethod';
 import { messageOf } from '../../trace/refusal';
 import { BY_METHOD, isGivenColumn, isOurs, type ColumnName, type GivenColumn } from './columnNames';
@@ -48,7 +48,7 @@ const COLUMNS: Columns = { estimators: ['broadcast', ...PAPERS, 'gigpo', 'measur
 
 /** Where the run's credit is no estimator's. */
 export const ownColumnOf = (run: RunState): GivenColumn | undefined =>
-  run.settings['train.method'] === DISTILLED ? BY_METHOD : viewOf(run).credit?.column;
+  isDistilled(run) ? BY_METHOD : viewOf(run).credit?.column;
 
 export const useLab = create<LabState>(() => ({
   ...COLUMNS,

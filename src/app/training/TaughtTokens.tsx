@@ -15,7 +15,7 @@ const DIGITS = 4;
 /** A pointer that only crosses a token asks nothing of the worker. */
 const SETTLE_MS = 80;
 
-export interface Taught {
+interface Taught {
   session: Session;
   report: SessionReport;
   trace: ShownStep;

@@ -2,7 +2,7 @@
 import type { ComponentType, ReactNode } from 'react';
 import type { Evaluation } from '../../run/evaluation';
 import { isOwn } from '../../run/spec';
-import { DISTILLED } from '../../learning/distillationStep';
+import { isDistilled } from '../../run/teacher';
 import { methodOf } from '../../run/registry';
 import type { SessionType } from '../../trace/records';
 import { ScoreCurves, WarmUpLoss } from '../answers/ScoreCurves';
@@ -14,6 +14,7 @@ import { useView } from '../state/viewStore';
 import { percent, thousandths } from '../ui/format';
 import type { Point } from '../ui/Plot';
 import { Chart, type Series } from './Chart';
+import { Divergence } from './Divergence';
 
 const SESSION_TYPES: SessionType[] = ['normal', 'compaction', 'subagent'];
 
@@ -74,25 +75,13 @@ function Signal(): ReactNode {
   );
 }
 
-function Divergence(): ReactNode {
-  const curve = useBatchCurve();
-  return (
-    <Chart
-      title="Divergence from the teacher"
-      help="The KL from the taught roles to the teacher, in nats a token. Distillation lowers it."
-      series={[{ points: curve(({ divergence }) => divergence) }]}
-      format={thousandths}
-    />
-  );
-}
-
 /** Rewards teach nothing during a warm-up, so while one of its steps is shown there is its loss to watch. */
 function Teaching(): ReactNode {
   const warmUp = useRun((run) => run.settings['warmup.steps']);
   const isWarming = useView((view) => warmUp > 0 && (view.trace?.metrics.step ?? 0) <= warmUp);
-  const isDistilled = useRun((run) => run.settings['train.method'] === DISTILLED);
+  const hasTeacher = useRun(isDistilled);
   if (isWarming) return <WarmUpLoss />;
-  return isDistilled ? <Divergence /> : <Signal />;
+  return hasTeacher ? <Divergence /> : <Signal />;
 }
 
 function Learning(): ReactNode {

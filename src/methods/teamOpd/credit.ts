@@ -1,5 +1,5 @@
 /** Each role's own signal, and the loss that they add up to. */
-import { distilled, pushesAToken } from '../../credit/distillation';
+import { withDistilled } from '../../credit/distillation';
 import { creditOf, type Credit } from '../../credit/estimator';
 import type { GroupReport, SessionReport } from '../../credit/reports';
 import { baselineOf, standardised, workingOf } from '../../credit/standardise';
@@ -20,6 +20,8 @@ export interface SearcherTeaching {
   scale: number;
   /** What a distilled searcher's loss counts for beside the other roles'. */
   weight: number;
+  /** Those that take their credit from the teacher. The paper has only searchers. */
+  roles: readonly string[];
 }
 
 function candidateCredits(rewards: Reward[], shuffleKey?: RandomKey): Credit[] {
@@ -37,17 +39,11 @@ function candidateCredits(rewards: Reward[], shuffleKey?: RandomKey): Credit[] {
   );
 }
 
-function taught(
-  session: Session,
-  teacherLogprobs: number[],
-  { signal, scale }: SearcherTeaching,
-): Partial<SessionReport> {
+/** A searcher whose credit will be the teacher's, or none, has no reward of its own. */
+function taught(teacherLogprobs: number[], { signal }: SearcherTeaching): Partial<SessionReport> {
   if (signal === 'outcome') return { teacherLogprobs };
-  const credit =
-    signal === 'teacher'
-      ? distilled(teacherLogprobs, sampledLogprobs(session), scale)
-      : creditOf([{ label: 'No loss', working: 'searchers do not train in this run', value: 0 }]);
-  return { teacherLogprobs, credit, reward: undefined };
+  const credit = creditOf([{ label: 'No loss', working: 'searchers do not train in this run', value: 0 }]);
+  return { teacherLogprobs, reward: undefined, ...(signal === 'none' && { credit }) };
 }
 
 /**
@@ -68,9 +64,7 @@ export function creditByRole(
     function ownOf(session: Session): Partial<SessionReport> {
       const candidate = inRole(rollout, ANSWERER).indexOf(session);
       if (candidate >= 0) return { reward: rewards[candidate], credit: credits[candidate] };
-      return session.role === SEARCHER && teacher
-        ? taught(session, teacher.scores.get(session)!, teacher)
-        : {};
+      return session.role === SEARCHER && teacher ? taught(teacher.scores.get(session)!, teacher) : {};
     }
     return Object.fromEntries(
       rollout.sessions.map((session) => [
@@ -79,7 +73,8 @@ export function creditByRole(
       ]),
     );
   });
-  return { ...group, reports, hasSignal: pushesAToken(reports) };
+  const { roles = [], scores = new Map(), scale = 0 } = teacher ?? {};
+  return withDistilled({ ...group, reports }, roles, scores, scale);
 }
 
 /** The loss is the mean over rollouts of the sum over roles, of each role's tokens as `averaging` weighs them. */

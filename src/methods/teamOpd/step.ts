@@ -5,7 +5,6 @@
  * Ours, where the sources are silent: the weights between roles, the vote among candidates, and the cascade's KL to the base.
  */
 import { assignCredit } from '../../credit/assignment';
-import { withDistilled } from '../../credit/distillation';
 import type { GroupReport } from '../../credit/reports';
 import {
   divergenceOf,
@@ -49,10 +48,7 @@ declare module '../../learning/report' {
   }
 }
 
-export interface Teacher extends Scorer, SearcherTeaching {
-  /** Ours: other roles that are distilled as the searchers are. */
-  roles: string[];
-}
+export type Teacher = Scorer & SearcherTeaching;
 
 export async function teamOpdStep(
   method: PolicyMethod,
@@ -81,13 +77,7 @@ export async function teamOpdStep(
   const groups = examined.map((group, index) => {
     const shuffleKey = shuffleKeyOf(method, step, index);
     const byOutcome = assignCredit(group, estimator, shuffleKey, parameters);
-    const byRole = creditByRole(
-      byOutcome,
-      marked[index].marker,
-      teacher && { ...teacher, scores },
-      shuffleKey,
-    );
-    return teacher ? withDistilled(byRole, teacher.roles, scores, teacher.scale) : byRole;
+    return creditByRole(byOutcome, marked[index].marker, teacher && { ...teacher, scores }, shuffleKey);
   });
 
   // Update.

@@ -18,7 +18,8 @@ export function teamTrainer(run: RunContext): Trainer {
       'team.teacherScale': scale,
       'team.searcherWeight': weight,
     } = spec.settings;
-    const roles = spec.teacher?.roles?.filter((role) => role !== SEARCHER) ?? [];
+    const others = spec.teacher?.roles?.filter((role) => role !== SEARCHER) ?? [];
+    const roles = signal === 'teacher' ? [SEARCHER, ...others] : others;
     return { ...run.frozenTeacher, signal, scale, weight, roles };
   }
 

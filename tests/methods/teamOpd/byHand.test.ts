@@ -65,7 +65,7 @@ const scores = new Map(
     .flatMap(({ sessions }) => sessions)
     .map((each) => [each, sampledPositions(each).map(() => Math.log(1 / 4))]),
 );
-const TEACHING: Teaching = { signal: 'teacher', scale: 0.01, weight: 100 };
+const TEACHING: Teaching = { signal: 'teacher', scale: 0.01, weight: 100, roles: ['searcher'] };
 
 function credited(teaching?: Teaching) {
   const group = withTeamRewards(world, { task, key: [], rollouts });
@@ -113,7 +113,11 @@ test('each role has its own advantage', () => {
 });
 
 test('under an ablation a searcher has the outcome or nothing, and no pull towards the teacher', () => {
-  const [outcome, none] = (['outcome', 'none'] as const).map((signal) => ({ ...TEACHING, signal }));
+  const [outcome, none] = (['outcome', 'none'] as const).map((signal) => ({
+    ...TEACHING,
+    signal,
+    roles: [],
+  }));
   expectClose(advantagesOf('searcher', outcome), [1, -1], 1e-5);
   const { examples } = teamBatch([credited(outcome)], scores, overRollout, outcome);
   expect(examples[1]).toMatchObject({ referenceLogprobs: undefined, tokenWeight: 1 / 4 });

@@ -2,7 +2,8 @@ import type { ReactNode } from 'react';
 import { useBatchCurve } from '../../../app/state/batches';
 import { useRun } from '../../../app/state/runStore';
 import { Chart } from '../../../app/training/Chart';
-import { percent, thousandths } from '../../../app/ui/format';
+import { Divergence } from '../../../app/training/Divergence';
+import { percent } from '../../../app/ui/format';
 import type { Point } from '../../../app/ui/Plot';
 
 export function TeamCurves(): ReactNode {
@@ -13,12 +14,7 @@ export function TeamCurves(): ReactNode {
     evaluations.map(({ step, success, repeats }) => [step, repeats?.[score] ?? success]);
   return (
     <>
-      <Chart
-        title="Divergence from the teacher"
-        help="The KL from the student's searchers to the teacher, in nats a token. It begins with stage two."
-        series={[{ points: curve(({ team }) => team?.divergence) }]}
-        format={thousandths}
-      />
+      <Divergence />
       <Chart
         title="Reward by role"
         help="The mean in each training batch: of the leader, or in stage one the searcher, and of a candidate."
