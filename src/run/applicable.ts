@@ -1,17 +1,23 @@
 import { estimatorFor } from './policyMethod';
+import type { Levels } from './recipe';
 import { lineupFor } from './recipes';
 import { isForeign, methodOf, RECIPES } from './registry';
 import { isIdleRemotely } from './remote';
 import { isAllOnServer } from './roles';
 import type { Situation } from './setting';
 import { SETTINGS } from './settings';
-import type { Course, RunSpec, SettingKey } from './spec';
+import { hasEnvironment, isOwn, type Course, type RunSpec, type SettingKey } from './spec';
+
+/** Undefined where the run's world has only one level. */
+export const levelsOf = (spec: RunSpec): Levels | undefined =>
+  isOwn(spec) || hasEnvironment(spec) ? undefined : RECIPES[spec.recipe].levels;
 
 function situationOf(spec: RunSpec, isPocket: boolean): Situation {
   const { recipe, settings } = spec;
   return {
     ...spec,
     isPocket,
+    levels: levelsOf(spec),
     isSingleTurn: !!RECIPES[recipe].isSingleTurn,
     isAllOnServer: isAllOnServer(spec),
     workflow: lineupFor(recipe, settings).workflow,

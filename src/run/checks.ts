@@ -5,6 +5,7 @@ import type { McpCall } from '../worlds/mcp/tool';
 import type { Sandbox } from '../worlds/sandbox/sandbox';
 import type { World } from '../worlds/world';
 import { checkCritic } from './criticChecks';
+import { checkLevel } from './levelChecks';
 import { checkProblem, environmentWorld, ownWorld } from './own/problem';
 import { lineupFor } from './recipes';
 import { methodOf, METHODS, RECIPES, trainsWeights } from './registry';
@@ -80,6 +81,7 @@ export function worldFor(spec: RunSpec, model: TextModel, sandbox?: Sandbox, mcp
   const { pocket } = lineupFor(recipe, settings);
   if (model.pocket && model.pocket !== pocket)
     throw new Refusal(`${model.path} is ${model.pocket}, and these roles were taught to ${pocket} alone.`);
+  checkLevel(spec, model.isPocket);
   methodOf(spec).checkModel?.(spec, model);
   const world = hasEnvironment(spec)
     ? environmentWorld(spec, model)

@@ -21,6 +21,7 @@ export const MOST_HELD_OUT = 10_000;
 
 const isPretrained = ({ isPocket }: Situation): boolean => !isPocket;
 const hasDocuments = ({ documents }: Situation): boolean => !!documents;
+const hasLevels = ({ levels }: Situation): boolean => !!levels;
 const isWarmed = ({ settings }: Situation): boolean => settings['warmup.steps'] > 0;
 const isTutored = (run: Situation): boolean =>
   isWarmed(run) && run.settings['warmup.source'] === 'passages' && hasDocuments(run);
@@ -33,16 +34,25 @@ export const CORE_SETTINGS = {
     "Draws the world's secret, the tasks and every sample."),
   steps: whole('Steps', { default: 60, min: 0, max: MOST_STEPS },
     'The step at which the run stops.'),
+  'world.level': choice('Level', { default: 'easy', options: ['easy', 'hard'], isFixed: true },
+    'At the hard level a rollout has more sessions, and its outcome says less about each.',
+    hasLevels),
+  'world.parts': whole('Parts of a question', { default: 0, min: 0, max: 12, isFixed: true },
+    "The hops or facts that every question asks for. 0 gives the world's usual mix.",
+    hasLevels),
+  'world.misfiled': real('Misfiled facts', { default: 0, min: 0, max: 1, isFixed: true },
+    'The share of facts that the right source lacks, and another has.',
+    ({ levels }): boolean => !!levels?.hasSources),
   'rollout.tasks': whole('Tasks a step', { default: 8, min: 1, max: 128 },
     'Each task makes one group.'),
   'rollout.groupSize': whole('Group size', { default: 8, min: 2, max: 64 },
     'Rollouts of one task. An advantage compares them, so it needs at least two.'),
   'rollout.temperature': real('Temperature', { default: 1, min: 0.05, max: 4 },
     'Higher explores more. Frozen roles are always greedy.'),
-  'rollout.maxTurns': whole('Turn limit', { default: 4, min: 1, max: 10 },
+  'rollout.maxTurns': whole('Turn limit', { default: 4, min: 1, max: 64 },
     "Tool calls, waves of subagents, or actions for one sub-goal, before an answer is due.",
     ({ isSingleTurn }): boolean => !isSingleTurn),
-  'rollout.subagentTurns': whole("A subagent's turns", { default: 2, min: 1, max: 10 },
+  'rollout.subagentTurns': whole("A subagent's turns", { default: 2, min: 1, max: 64 },
     'Tool calls before its report is due.',
     readsLimit('subagentTurns')),
   'rollout.maxTokens': whole('Tokens a reply', { default: 8, min: 1, max: 4096 },

@@ -6,6 +6,10 @@ import type { Course, RecipeName, Settings } from './spec';
 
 /** Each setting that release 7c2c913 did not have, with the value under which a run trains as it did there. */
 export const ADDED_SETTINGS: Partial<Settings> = {
+  'world.level': 'easy',
+  'world.parts': 0,
+  'world.misfiled': 0,
+  'world.distractors': 2,
   'rollout.spans': false,
   'warmup.steps': 0,
   'warmup.source': 'passages',

@@ -12,6 +12,18 @@ export interface Lineup {
   pocket: string;
 }
 
+/** For a recipe whose built-in world can be made harder. */
+export interface Levels {
+  /** What `world.level=hard` changes. */
+  hard: Partial<Settings>;
+  /** On top of that, those that suit only Pocket's short words. */
+  hardForPocket?: Partial<Settings>;
+  /** In a question: as many as its Pocket was taught to read, and as many as the world can ask. */
+  mostParts: Record<'pocket' | 'world', number>;
+  /** Whether its facts are kept in sources, and so can be misfiled. */
+  hasSources?: boolean;
+}
+
 export interface Recipe extends Lineup {
   title: string;
   /** The method's name, where the title does not give it. */
@@ -19,6 +31,7 @@ export interface Recipe extends Lineup {
   summary: string;
   averaging: Averaging;
   world(spec: RunSpec): World;
+  levels?: Levels;
   usesTools: boolean;
   isSingleTurn?: boolean;
   /** The kinds of users' own problems that it can run. */

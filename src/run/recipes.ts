@@ -40,8 +40,13 @@ export function settingsFor(
   isPocket: boolean,
   overrides: Partial<Settings> = {},
 ): Settings {
-  const { settings, pretrained, follow } = RECIPES[name];
-  const usual = { ...defaultSettings(), ...(isPocket ? settings : { ...PRETRAINED, ...pretrained }) };
+  const { settings, pretrained, levels, follow } = RECIPES[name];
+  const hard = { ...levels?.hard, ...(isPocket && levels?.hardForPocket) };
+  const usual = {
+    ...defaultSettings(),
+    ...(isPocket ? settings : { ...PRETRAINED, ...pretrained }),
+    ...(overrides['world.level'] === 'hard' && hard),
+  };
   const suited = { ...usual, ...follow?.({ ...usual, ...overrides }, usual, isPocket) };
   const steps = Math.min(suited.steps + (overrides['warmup.steps'] ?? 0), MOST_STEPS);
   return { ...suited, steps, ...overrides };

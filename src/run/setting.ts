@@ -2,11 +2,13 @@
 import { z } from 'zod';
 import type { Estimator } from '../credit/estimator';
 import type { Limits, Workflow } from '../rollout/workflow';
+import type { Levels } from './recipe';
 import type { RunSpec } from './spec';
 
 /** What decides whether a run reads a setting. */
 export interface Situation extends RunSpec {
   isPocket: boolean;
+  levels?: Levels;
   isSingleTurn: boolean;
   isAllOnServer: boolean;
   workflow: Workflow;

@@ -5,6 +5,7 @@
 import { Random, type RandomKey } from '../trace/random';
 import { toolCallsOf, type Task, type Trajectory } from '../trace/records';
 import { range } from '../trace/statistics';
+import { partsOr, type Parts } from './difficulty';
 import { BadCall, type Tool } from './tools';
 import { areDistinct, notUnderstood, wordsIn } from './wording';
 import { exactMatch, type World } from './world';
@@ -18,7 +19,14 @@ export const SOURCES = ['archive', 'census', 'ledger'];
 /** What a source says about a relation that it does not know. */
 export const NO_RECORD = 'unknown';
 
-const MOST_HOPS = 3;
+const USUAL_HOPS: Parts = [1, 3];
+
+export interface AtlasOptions {
+  /** The hops of every question. */
+  parts?: number;
+  /** The share of facts that are not in their relation's source, and are in one of the others. */
+  misfiled?: number;
+}
 
 export interface AtlasTask extends Task {
   /** The relations to follow, from the named person outward. */
@@ -32,9 +40,9 @@ function taskOf(key: RandomKey, hops: string[], chain: string[]): AtlasTask {
   return { id: key.join('/'), question: `Who is ${phrase}?`, answer: chain.at(-1)!, hops, chain };
 }
 
-function drawTask(key: RandomKey, mostHops: number): AtlasTask {
+function drawTask(key: RandomKey, count: Parts): AtlasTask {
   const random = new Random(key);
-  const hops = random.shuffled(RELATIONS).slice(0, random.integer(1, mostHops));
+  const hops = random.shuffled(RELATIONS).slice(0, random.integer(...count));
   return taskOf(key, hops, random.shuffled(PEOPLE).slice(0, hops.length + 1));
 }
 
@@ -60,9 +68,20 @@ function fact({ id, hops, chain }: AtlasTask, relation: string, person: string):
   return new Random([id, relation, person]).pick(strangers);
 }
 
-/** The sources as tools. `truth` has the source of each relation, and `reply` is told whether this one knows it. */
+/** The one source that has a fact. A task's facts stay where they are, so asking again is no use, and asking elsewhere is. */
+export const filing =
+  ({ id }: Task, truth: number[], misfiled = 0) =>
+  (relation: string, person: string): number => {
+    const usual = truth[RELATIONS.indexOf(relation)];
+    const random = new Random([id, 'filing', relation, person]);
+    return random.uniform() < misfiled
+      ? (usual + random.integer(1, SOURCES.length - 1)) % SOURCES.length
+      : usual;
+  };
+
+/** The sources as tools. `reply` is told whether this one has the fact. */
 export function sourceTools(
-  truth: number[],
+  sourceOf: ReturnType<typeof filing>,
   reply: (relation: string, person: string, knows: boolean) => string,
 ): Tool[] {
   return SOURCES.map((name, source) => ({
@@ -73,7 +92,7 @@ export function sourceTools(
     run([relation, person]) {
       if (!RELATIONS.includes(relation)) throw new BadCall(`"${relation}" is not a relation`);
       if (!PEOPLE.includes(person)) throw new BadCall(`nobody is called "${person}"`);
-      return reply(relation, person, truth[RELATIONS.indexOf(relation)] === source);
+      return reply(relation, person, sourceOf(relation, person) === source);
     },
   }));
 }
@@ -91,19 +110,21 @@ export function choicesIn(trajectory: Trajectory): [string, string][] {
   });
 }
 
-export function atlas(seed: number | string, mostHops = MOST_HOPS): World<AtlasTask> {
+export function atlas(seed: number | string, { parts, misfiled }: AtlasOptions = {}): World<AtlasTask> {
+  const hops = partsOr(USUAL_HOPS, parts);
   const truth = new Random([seed, 'atlas secret']).shuffled(
     RELATIONS.map((_, index) => index % SOURCES.length),
   );
 
   return {
-    trainingTask: (key) => drawTask([seed, 'atlas', 'train', ...key], mostHops),
-    heldOutTasks: (count) =>
-      range(count).map((index) => drawTask([seed, 'atlas', 'held-out', index], mostHops)),
-    taskFor: (text) => readTask([seed, 'atlas', 'asked'], text, mostHops),
+    trainingTask: (key) => drawTask([seed, 'atlas', 'train', ...key], hops),
+    heldOutTasks: (count) => range(count).map((index) => drawTask([seed, 'atlas', 'held-out', index], hops)),
+    taskFor: (text) => readTask([seed, 'atlas', 'asked'], text, hops[1]),
     answerKind: { words: [...PEOPLE, NO_RECORD], most: 1 },
     tools: (task) =>
-      sourceTools(truth, (relation, person, knows) => (knows ? fact(task, relation, person) : NO_RECORD)),
+      sourceTools(filing(task, truth, misfiled), (relation, person, knows) =>
+        knows ? fact(task, relation, person) : NO_RECORD,
+      ),
     reward: exactMatch,
     grid: { rowKind: 'relation', columnKind: 'source', rows: RELATIONS, columns: SOURCES, truth },
     choices: (_task, trajectory) => choicesIn(trajectory),

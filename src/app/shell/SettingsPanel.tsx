@@ -21,6 +21,7 @@ const FIRST: SettingKey[] = [
   'train.learningRate',
 ];
 const NEXT: SettingKey[] = [
+  'world.level',
   'rollout.groupSize',
   'rollout.temperature',
   'rollout.thinking',

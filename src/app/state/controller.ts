@@ -5,7 +5,7 @@ import { checkSpec } from '../../run/checks';
 import { defaultsFor } from '../../run/own/defaults';
 import { checkProblem } from '../../run/own/problem';
 import { recipesFor, servedSettingsFor, settingsFor } from '../../run/recipes';
-import { inputsOf, specOf, trainsWeights } from '../../run/registry';
+import { inputsOf, RECIPES, specOf, trainsWeights } from '../../run/registry';
 import { remoteSettingsFor } from '../../run/remote';
 import { isAllOnServer } from '../../run/roles';
 import { fixedKeys, pickSettings, settingKeys, SETTINGS } from '../../run/settings';
@@ -48,11 +48,12 @@ export function restart(change: RunChoice): void {
   const { recipe, settings, pending, model } = state;
   const next = { ...settings, ...pending, seed: firstSeedOf(state) };
   // The defaults of some settings depend on those that need a restart. They follow, unless the user has chosen a value.
+  const leading = fixedKeys().filter((key) => !(key in (RECIPES[recipe].levels?.hard ?? {})));
   const [was, now] = [settings, next].map((each) => {
-    const fixed = pickSettings(each, fixedKeys());
+    const fixed = pickSettings(each, leading);
     return settingsFor(recipe, !model, { ...defaultsFor(problemOf(state), recipe, fixed), ...fixed });
   });
-  const following = settingKeys().filter((key) => !SETTINGS[key].isFixed && next[key] === was[key]);
+  const following = settingKeys().filter((key) => !leading.includes(key) && next[key] === was[key]);
   startAfresh({ ...change, settings: { ...next, ...pickSettings(now, following) } });
 }
 

@@ -12,7 +12,7 @@ import type { World } from '../../worlds/world';
 const HELD_OUT = PEOPLE.filter((_, index) => index % 4 === 3);
 
 export function enquiries(seed: number | string): World<AtlasTask> {
-  const oneHop = atlas(seed, 1);
+  const oneHop = atlas(seed, { parts: 1 });
   function drawTask(key: RandomKey, heldOut: boolean): AtlasTask {
     for (let draw = 0; ; draw++) {
       const task = oneHop.trainingTask([...key, draw]);

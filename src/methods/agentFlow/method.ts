@@ -3,7 +3,7 @@ import { overSessions } from '../../learning/objective';
 import type { Method } from '../../run/method';
 import type { RunSpec, Settings } from '../../run/spec';
 import { Refusal } from '../../trace/refusal';
-import { atlas } from '../../worlds/atlas';
+import { atlas, RELATIONS } from '../../worlds/atlas';
 import { enquiries } from './enquiries';
 import { monolith } from './monolith';
 import { AGENT_FLOW_SETTINGS, FLOW_GRPO } from './settings';
@@ -58,7 +58,13 @@ export default {
       workflow: agentFlow,
       pocket: 'pocket',
       averaging: overSessions,
-      world: ({ settings }) => atlas(settings.seed),
+      world: ({ settings }) =>
+        atlas(settings.seed, { parts: settings['world.parts'], misfiled: settings['world.misfiled'] }),
+      levels: {
+        hard: { 'world.parts': 3, 'world.misfiled': 0.2, 'rollout.maxTurns': 7, steps: 40 },
+        mostParts: { pocket: 3, world: RELATIONS.length },
+        hasSources: true,
+      },
       usesTools: true,
       settings: {},
       pretrained: {},

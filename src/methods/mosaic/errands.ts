@@ -5,11 +5,27 @@
 import { Random, type RandomKey } from '../../trace/random';
 import type { Task } from '../../trace/records';
 import { range } from '../../trace/statistics';
-import { atlas, choicesIn, NO_RECORD, PEOPLE, RELATIONS, SOURCES, sourceTools } from '../../worlds/atlas';
+import {
+  atlas,
+  choicesIn,
+  filing,
+  type AtlasOptions,
+  NO_RECORD,
+  PEOPLE,
+  RELATIONS,
+  SOURCES,
+  sourceTools,
+} from '../../worlds/atlas';
+import { partsOr, type Parts } from '../../worlds/difficulty';
 import { areDistinct, notUnderstood, wordsIn } from '../../worlds/wording';
 import { listMatch, type World } from '../../worlds/world';
 
-const MOST_PARTS = 3;
+const USUAL_PARTS: Parts = [1, 3];
+
+export interface ErrandsOptions extends AtlasOptions {
+  /** Each source has two of the relations, as in Atlas, where otherwise one has them all. */
+  isScattered?: boolean;
+}
 
 export interface Part {
   person: string;
@@ -23,19 +39,19 @@ export interface ErrandsTask extends Task {
 
 export const partOf = ({ person, relation }: Part): string => `${person}'s ${relation}`;
 
-function drawTask(key: RandomKey): ErrandsTask {
+function drawTask(key: RandomKey, count: Parts): ErrandsTask {
   const random = new Random(key);
   const people = random.shuffled(PEOPLE);
-  const wanted = range(random.integer(1, MOST_PARTS)).map((index) => {
+  const wanted = range(random.integer(...count)).map((index) => {
     return { person: people[2 * index], relation: random.pick(RELATIONS), name: people[2 * index + 1] };
   });
   return taskOf(key, wanted);
 }
 
-function readTask(key: RandomKey, text: string): ErrandsTask {
+function readTask(key: RandomKey, text: string, most: number): ErrandsTask {
   const [people, relations] = [wordsIn(text, PEOPLE), wordsIn(text, RELATIONS)];
-  if (!areDistinct(people, 1, MOST_PARTS) || relations.length !== people.length) {
-    const needed = `1 to ${MOST_PARTS} different people from its list, and a relation for each`;
+  if (!areDistinct(people, 1, most) || relations.length !== people.length) {
+    const needed = `1 to ${most} different people from its list, and a relation for each`;
     throw notUnderstood(needed, "Who are Ada's friend, Ben's mentor?");
   }
   const own = [...key, ...people, ...relations];
@@ -71,16 +87,20 @@ function nameOf({ id, wanted }: ErrandsTask, part: Part): string {
   );
 }
 
-/** `truth` has the source that knows each relation. */
-export function errands(seed: number | string, truth = oneSourceForAll(seed)): World<ErrandsTask> {
-  const grid = { ...atlas(seed).grid!, truth };
+export function errands(
+  seed: number | string,
+  { parts, misfiled, isScattered }: ErrandsOptions = {},
+): World<ErrandsTask> {
+  const count = partsOr(USUAL_PARTS, parts);
+  const grid = { ...atlas(seed).grid!, ...(!isScattered && { truth: oneSourceForAll(seed) }) };
   return {
-    trainingTask: (key) => drawTask([seed, 'errands', 'train', ...key]),
-    heldOutTasks: (count) => range(count).map((index) => drawTask([seed, 'errands', 'held-out', index])),
-    taskFor: (text) => readTask([seed, 'errands', 'asked'], text),
-    answerKind: { words: [...PEOPLE, NO_RECORD], most: MOST_PARTS },
+    trainingTask: (key) => drawTask([seed, 'errands', 'train', ...key], count),
+    heldOutTasks: (tasks) =>
+      range(tasks).map((index) => drawTask([seed, 'errands', 'held-out', index], count)),
+    taskFor: (text) => readTask([seed, 'errands', 'asked'], text, count[1]),
+    answerKind: { words: [...PEOPLE, NO_RECORD], most: count[1] },
     tools: (task) =>
-      sourceTools(grid.truth, (relation, person, knows) => {
+      sourceTools(filing(task, grid.truth, misfiled), (relation, person, knows) => {
         return `${partOf({ person, relation })} ${knows ? nameOf(task, { person, relation }) : NO_RECORD}`;
       }),
     reward: listMatch,

@@ -6,14 +6,22 @@ import { Random, type RandomKey } from '../../trace/random';
 import type { Task } from '../../trace/records';
 import { range } from '../../trace/statistics';
 import { PEOPLE } from '../../worlds/atlas';
+import type { Parts } from '../../worlds/difficulty';
 import { BadCall, type Tool } from '../../worlds/tools';
 import { areDistinct, notUnderstood, wordsIn } from '../../worlds/wording';
 import { listMatch, type World } from '../../worlds/world';
 
 export const AGES = range(40).map((index) => String(20 + index));
 
-const PEOPLE_ASKED = 3;
-const GOSSIP_ITEMS = 2;
+export const USUAL_PEOPLE: Parts = [3, 3];
+export const USUAL_GOSSIP = 2;
+
+export interface GazetteOptions {
+  /** How many are asked about. */
+  people?: Parts;
+  /** The strangers in each look-up. */
+  gossip?: number;
+}
 
 export interface GazetteTask extends Task {
   /** The people in the question. */
@@ -41,25 +49,27 @@ export function itemAbout({ id }: Pick<Task, 'id'>, person: string): Item {
   return { person, age: new Random([id, 'age', person]).pick(AGES) };
 }
 
-function drawTask(key: RandomKey, mostPeople: number): GazetteTask {
+const questionAbout = (people: string[]): string => `How old are ${people.join(', ')}?`;
+
+function drawTask(key: RandomKey, count: Parts): GazetteTask {
   const random = new Random(key);
-  return taskOf(key, random.shuffled(PEOPLE).slice(0, random.integer(PEOPLE_ASKED, mostPeople)));
+  return taskOf(key, random.shuffled(PEOPLE).slice(0, random.integer(...count)));
 }
 
-function readTask(key: RandomKey, text: string): GazetteTask {
+function readTask(key: RandomKey, text: string, [count]: Parts): GazetteTask {
   const asked = wordsIn(text, PEOPLE);
-  if (!areDistinct(asked, PEOPLE_ASKED, PEOPLE_ASKED))
-    throw notUnderstood(`${PEOPLE_ASKED} different people from its list`, 'How old are Ada, Ben, Cleo?');
+  if (!areDistinct(asked, count, count))
+    throw notUnderstood(`${count} different people from its list`, questionAbout(PEOPLE.slice(0, count)));
   return taskOf([...key, ...asked], asked);
 }
 
 function taskOf(key: RandomKey, asked: string[]): GazetteTask {
   const id = key.join('/');
   const answer = asked.map((person) => itemAbout({ id }, person).age).join(' ');
-  return { id, question: `How old are ${asked.join(', ')}?`, answer, asked };
+  return { id, question: questionAbout(asked), answer, asked };
 }
 
-function lookup(task: GazetteTask): Tool {
+function lookup(task: GazetteTask, gossip: number): Tool {
   return {
     name: 'lookup',
     parameters: ['person'],
@@ -71,20 +81,23 @@ function lookup(task: GazetteTask): Tool {
       const strangers = random
         .shuffled(PEOPLE)
         .filter((other) => other !== person && !task.asked.includes(other));
-      const people = random.shuffled([person, ...strangers.slice(0, GOSSIP_ITEMS)]);
+      const people = random.shuffled([person, ...strangers.slice(0, gossip)]);
       return phraseOf(...people.map((each) => itemAbout(task, each)));
     },
   };
 }
 
-export function gazette(seed: number | string, mostPeople = PEOPLE_ASKED): World<GazetteTask> {
+export function gazette(
+  seed: number | string,
+  { people = USUAL_PEOPLE, gossip = USUAL_GOSSIP }: GazetteOptions = {},
+): World<GazetteTask> {
   return {
-    trainingTask: (key) => drawTask([seed, 'gazette', 'train', ...key], mostPeople),
+    trainingTask: (key) => drawTask([seed, 'gazette', 'train', ...key], people),
     heldOutTasks: (count) =>
-      range(count).map((index) => drawTask([seed, 'gazette', 'held-out', index], mostPeople)),
-    taskFor: (text) => readTask([seed, 'gazette', 'asked'], text),
-    answerKind: { words: AGES, most: mostPeople },
-    tools: (task) => [lookup(task)],
+      range(count).map((index) => drawTask([seed, 'gazette', 'held-out', index], people)),
+    taskFor: (text) => readTask([seed, 'gazette', 'asked'], text, people),
+    answerKind: { words: AGES, most: people[1] },
+    tools: (task) => [lookup(task, gossip)],
     reward: listMatch,
     facts: (task, text) =>
       itemsIn(text).map((item) => ({

@@ -1,11 +1,12 @@
 /** Mosaic (arXiv 2610.22174): an estimator, and two workflows whose sessions it gives credit to. The step is the core's. */
 import { overRollout } from '../../learning/objective';
 import type { Method } from '../../run/method';
+import { partsOr } from '../../worlds/difficulty';
 import { compaction } from './compaction';
 import { errands } from './errands';
 import { mosaic } from './estimator';
 import { forking } from './forking';
-import { gazette } from './gazette';
+import { gazette, USUAL_PEOPLE } from './gazette';
 import { MOSAIC_SETTINGS } from './settings';
 import { summaryMetrics } from './summaries';
 import { compactionTutor, forkingTutor } from './tutor';
@@ -28,7 +29,16 @@ export default {
       workflow: compaction,
       pocket: 'pocket-compact',
       averaging: overRollout,
-      world: ({ settings }) => gazette(settings.seed),
+      world: ({ settings }) =>
+        gazette(settings.seed, {
+          people: partsOr(USUAL_PEOPLE, settings['world.parts']),
+          gossip: settings['world.distractors'],
+        }),
+      levels: {
+        hard: { 'rollout.maxTurns': 8 },
+        hardForPocket: { 'rollout.contextTokens': 34 },
+        mostParts: { pocket: 4, world: 12 },
+      },
       usesTools: true,
       settings: { ...MOSAIC, steps: 40, 'rollout.maxTurns': 5, 'train.learningRate': 7e-4 },
       pretrained: {
@@ -49,7 +59,13 @@ export default {
       workflow: forking,
       pocket: 'pocket-fork',
       averaging: overRollout,
-      world: ({ settings }) => errands(settings.seed),
+      world: ({ settings }) =>
+        errands(settings.seed, { parts: settings['world.parts'], misfiled: settings['world.misfiled'] }),
+      levels: {
+        hard: { 'world.parts': 3, 'world.misfiled': 0.3, 'rollout.maxTurns': 4, 'rollout.subagentTurns': 1 },
+        mostParts: { pocket: 3, world: 12 },
+        hasSources: true,
+      },
       usesTools: true,
       settings: { ...MOSAIC, steps: 40, 'rollout.maxTurns': 2, 'rollout.maxTokens': 16 },
       pretrained: { ...MOSAIC, 'rollout.maxTurns': 2, 'rollout.maxTokens': 32 },

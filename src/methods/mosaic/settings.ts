@@ -1,6 +1,7 @@
-/** The estimator's weights. They are shared, since any recipe can use it. */
-import { readsParameter, real, type ValuesOf } from '../../run/setting';
+/** The estimator's weights, which are shared since any recipe can use it, and Gazette's gossip. */
+import { readsParameter, real, whole, type ValuesOf } from '../../run/setting';
 import { WEIGHTS } from './estimator';
+import { USUAL_GOSSIP } from './gazette';
 
 // prettier-ignore
 export const MOSAIC_SETTINGS = {
@@ -19,6 +20,9 @@ export const MOSAIC_SETTINGS = {
   'credit.threshold': real('Success threshold', { default: WEIGHTS.threshold, min: -1e6, max: 1e6, isShared: true },
     'Mosaic counts a reward of this or more as a success.',
     readsParameter('threshold')),
+  'world.distractors': whole('Distractors', { default: USUAL_GOSSIP, min: 0, max: 8, isFixed: true },
+    'The strangers whose ages come with each look-up.',
+    ({ levels, recipe }): boolean => !!levels && recipe === 'mosaic-compact'),
 };
 
 declare module '../../run/spec' {

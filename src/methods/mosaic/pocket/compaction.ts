@@ -7,7 +7,7 @@ import type { Random } from '../../../trace/random';
 import type { Session } from '../../../trace/records';
 import { PEOPLE } from '../../../worlds/atlas';
 import { compaction, openingPrompt } from '../compaction';
-import { AGES, gazette, itemAbout, itemsIn, phraseOf, type GazetteTask } from '../gazette';
+import { AGES, gazette, itemAbout, itemsIn, phraseOf, USUAL_PEOPLE, type GazetteTask } from '../gazette';
 
 const MOST_KEPT = 4;
 /** Of whole episodes. A tip says to keep the people who were asked about, or the others. */
@@ -46,7 +46,7 @@ function fromNotes(random: Random, task: GazetteTask): Workflow {
 }
 
 export async function compactionEpisode(random: Random, voice: Voice): Promise<Session[]> {
-  const world = gazette(`demonstration ${random.uniform()}`, MOST_KEPT);
+  const world = gazette(`demonstration ${random.uniform()}`, { people: [USUAL_PEOPLE[0], MOST_KEPT] });
   const task = world.trainingTask([]);
   const workflow = random.uniform() < NOTES_SHARE ? fromNotes(random, task) : compaction;
   const tip =

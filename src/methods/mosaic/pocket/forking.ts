@@ -4,7 +4,7 @@ import { drawTips, lookUp, tipsOf } from '../../../pocket/tips';
 import type { Voice } from '../../../rollout/voice';
 import type { Random } from '../../../trace/random';
 import type { Session } from '../../../trace/records';
-import { atlas, NO_RECORD, PEOPLE } from '../../../worlds/atlas';
+import { NO_RECORD, PEOPLE } from '../../../worlds/atlas';
 import { errands, partOf, type Part } from '../errands';
 import { FORK, forking } from '../forking';
 
@@ -16,7 +16,7 @@ function nameFound({ turns }: Session, part: Part): string | undefined {
 export async function forkingEpisode(random: Random, voice: Voice): Promise<Session[]> {
   const seed = `demonstration ${random.uniform()}`;
   // Here the sources differ by relation, so that no habit of keeping to one is taught.
-  const world = errands(seed, atlas(seed).grid!.truth);
+  const world = errands(seed, { isScattered: true });
   const task = world.trainingTask([]);
   const parts: Part[] = task.wanted;
   const maxTurns = random.uniform() < 0.7 ? 2 : random.integer(1, 4);
