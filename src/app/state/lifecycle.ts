@@ -5,7 +5,8 @@ import { hasInputs, inputKinds, inputsOf, RECIPES, specOf } from '../../run/regi
 import { messageOf } from '../../trace/refusal';
 import { mcpChoice, useMcp } from '../own/mcpStore';
 import { recallSettings, rememberSettings } from '../storage/settingsMemory';
-import type { Advanced, OnActivity, OpenedRun, RunHost } from '../worker/trainer.worker';
+import type { Advanced, OnActivity, OpenedRun } from '../worker/messages';
+import type { RunHost } from '../worker/trainer.worker';
 import {
   abandonSaves,
   adopt,

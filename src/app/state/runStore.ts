@@ -9,7 +9,7 @@ import { settingsFor } from '../../run/recipes';
 import { inputsOf } from '../../run/registry';
 import { problemOf, type RunSpec } from '../../run/spec';
 import type { Learnt, ShownStep } from '../worker/shownStep';
-import type { OpenedRun } from '../worker/trainer.worker';
+import type { OpenedRun } from '../worker/messages';
 import type { Device } from '../worker/workbench';
 import { isUnderWay, type RunState } from './runState';
 

@@ -5,9 +5,9 @@ import { whatIf, type Branch } from '../../credit/whatIf';
 import type { Backend } from '../../engine/backend';
 import { shapeOf } from '../../engine/lora';
 import type { MemoryPlan } from '../../engine/memoryPlan';
-import { listingOf, type RunListing } from '../../export/listing';
+import { listingOf } from '../../export/listing';
 import { blobFile, blobFolder } from '../../io/folder';
-import type { StepMetrics, StepReport } from '../../learning/report';
+import type { StepReport } from '../../learning/report';
 import { STUDIES } from '../../methods/studies';
 import { loadAdapter } from '../../models/adapter';
 import { fingerprint, hasWeights, type Model } from '../../models/model';
@@ -17,14 +17,13 @@ import { advance } from '../../run/advance';
 import { noSignalWarning } from '../../run/advice';
 import { askAgents, type Answers } from '../../run/ask';
 import type { Curves } from '../../run/curves';
-import type { Evaluation } from '../../run/evaluation';
 import { KeptSteps } from '../../run/keptSteps';
 import { checkTasksFit } from '../../run/own/fit';
 import { planRun } from '../../run/plan';
 import { REMOTE_NOTE } from '../../run/remote';
 import { checkBaseModel, restoreRun } from '../../run/restore';
 import { isAllOnServer } from '../../run/roles';
-import { Run, type Provisions } from '../../run/run';
+import { Run } from '../../run/run';
 import { encodeRun, openRunFile, pastStepsOf } from '../../run/runFile';
 import type { RunSpec, Settings } from '../../run/spec';
 import type { Study, StudyFindings } from '../../run/study';
@@ -34,13 +33,12 @@ import { decodeTrace } from '../../run/traces';
 import { evidenceNotes } from '../../run/warmUp/checks';
 import type { Group, Session } from '../../trace/records';
 import { Refusal } from '../../trace/refusal';
-import { searchOver } from '../../worlds/own/corpus';
-import type { ChoiceGrid } from '../../worlds/world';
 import { inHundredths } from './inHundredths';
 import type { McpChoice } from './mcp';
+import type { Advanced, OnActivity, OpenedRun, Save } from './messages';
 import { oneAtATime } from './oneAtATime';
+import { allowMcp, provisionsFor } from './provisions';
 import { RemoteBench } from './remoteBench';
-import { browserSandbox } from './sandbox';
 import { serverAt } from './server';
 import { shownStepOf, type Learnt, type ShownStep } from './shownStep';
 import { fetchPocket, type FolderFiles } from './source';
@@ -48,63 +46,7 @@ import { vet, type Candidate } from './vet';
 import { SPARES, Workbench, type Bench, type Device, type Fitting } from './workbench';
 import { sandboxedCodeOf } from './writtenCredit';
 
-/** A run as the page first sees it. */
-export interface OpenedRun extends Learnt {
-  /** What the worker adds to the spec. The page has the rest, whose tasks are slow to send back. */
-  adapter: RunSpec['adapter'];
-  teacher: RunSpec['teacher'];
-  modelFingerprint?: string;
-  grid?: ChoiceGrid;
-  steps: StepMetrics[];
-  evaluations: Evaluation[];
-  traces: ShownStep[];
-  pins: number[];
-  memory?: MemoryPlan;
-  /** From a trial, which only a new run on a pretrained model has. */
-  stepSeconds?: number;
-
-  /** What its user should know before the first step. */
-  notes: string[];
-}
-
-export type Advanced = { learnt: Learnt; isEvaluationDue: boolean } & (
-  { evaluation: Evaluation } | { taken: { trace: ShownStep; memory?: MemoryPlan } }
-);
-
-export interface Save {
-  file: Blob;
-  listing: RunListing;
-  /** Those in the file. */
-  settings: Settings;
-  /** Why they are not the ones that were asked for. */
-  refusal?: string;
-  /** It leaves out the wait for a step under way, which the page could not. */
-  ms: number;
-}
-
-/** With nothing, the activity is over. */
-export type OnActivity = (activity?: string) => void;
-
 const isQuick = ({ agent, spec }: Run): boolean => agent.model.isPocket && !isAllOnServer(spec);
-
-let mcpChoice: McpChoice | undefined;
-const mcp: Provisions['mcp'] = async (...call) => (await import('./mcp')).callTicked(mcpChoice, ...call);
-
-/** Documents are indexed now, with progress, or the first search would do it in silence. */
-async function provisionsFor(
-  { documents }: RunSpec,
-  connection: Connection | undefined,
-  tell: OnActivity,
-): Promise<Provisions> {
-  const onShare = inHundredths((share) => tell(`Indexing the documents: ${Math.round(100 * share)}%`));
-  if (documents) await searchOver(documents, onShare);
-  return {
-    server: connection && serverAt(connection),
-    spares: SPARES,
-    sandbox: browserSandbox,
-    mcp,
-  };
-}
 
 class RunHost {
   private bench!: Bench;
@@ -229,7 +171,7 @@ class RunHost {
 
   /** For this run and any later one. */
   allowMcp(choice?: McpChoice): void {
-    mcpChoice = choice;
+    allowMcp(choice);
   }
 
   /** Evaluates if that is due, and otherwise takes a step, if it may. Only a step takes up changed settings, but `steps` moves at once. */
