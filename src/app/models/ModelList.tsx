@@ -21,10 +21,12 @@ export interface ModelListProps {
   /** With no name, the built-in one. */
   onUse(name?: string): void;
   action: Action;
+  /** Where no pretrained model could be used. */
+  hidesDownloads?: boolean;
 }
 
 /** What is built in, the short list, and whatever else is in the cache. */
-export function ModelList({ builtIn, current, onUse, action }: ModelListProps): ReactNode {
+export function ModelList({ builtIn, current, onUse, action, hidesDownloads }: ModelListProps): ReactNode {
   const cached = useModels((models) => models.cached);
   const downloading = useModels((models) => models.download?.name);
   useEffect(() => void refreshCache(), []);
@@ -54,7 +56,7 @@ export function ModelList({ builtIn, current, onUse, action }: ModelListProps): 
           {current ? 'Use' : 'In use'}
         </button>
       </li>
-      {rows.map(({ repository, name, about, download, fits }) => {
+      {(hidesDownloads ? [] : rows).map(({ repository, name, about, download, fits }) => {
         const held = cached.find((each) => each.repository === repository);
         const isDownloading = repository === withBits(downloading ?? '', undefined);
         const verb = name === current ? 'In use' : held?.isWhole ? 'Use' : held ? 'Resume' : 'Download';

@@ -35,14 +35,14 @@ export function HubFields(): ReactNode {
   );
 }
 
-interface ModelSourcesProps extends Pick<ModelListProps, 'builtIn' | 'current'> {
+interface ModelSourcesProps extends Pick<ModelListProps, 'builtIn' | 'current' | 'hidesDownloads'> {
   onChoose(model?: FolderFiles): Promise<void> | void;
   /** For a picker whose other buttons report in the same place. */
   action?: Action;
 }
 
 /** The short list, the cache and the Hub. */
-export function ModelSources({ builtIn, current, onChoose, action: shared }: ModelSourcesProps): ReactNode {
+export function ModelSources({ onChoose, action: shared, ...list }: ModelSourcesProps): ReactNode {
   const own = useAction();
   const action = shared ?? own;
   const [typed, setTyped] = useState('');
@@ -53,28 +53,32 @@ export function ModelSources({ builtIn, current, onChoose, action: shared }: Mod
     const model = await fetchModel(name);
     if (model && (await consent(model.name))) await onChoose(model);
   }
-  const pick = (name?: string): void => void action.attempt(name ?? builtIn.name, () => choose(name));
+  const pick = (name?: string): void => void action.attempt(name ?? list.builtIn.name, () => choose(name));
 
   return (
     <>
-      <ModelList builtIn={builtIn} current={current} onUse={pick} action={action} />
+      <ModelList {...list} onUse={pick} action={action} />
       <DownloadStatus />
       {action.busy === CHECKING && <p role="status">{CHECKING}</p>}
       <Failure message={action.failure} />
-      <form className="form-row" onSubmit={(event) => (event.preventDefault(), pick(typed))}>
-        <label>
-          Any Qwen3.5, Qwen3, Qwen2 or Llama model on the Hub
-          <input
-            aria-label="Hub name"
-            spellCheck={false}
-            placeholder="owner/name, owner/name:4-bit or owner/name-GGUF:Q4_K_M"
-            value={typed}
-            onChange={({ target }) => setTyped(target.value)}
-          />
-        </label>
-        <button disabled={!typed.trim()}>Get</button>
-      </form>
-      <HubFields />
+      {!list.hidesDownloads && (
+        <>
+          <form className="form-row" onSubmit={(event) => (event.preventDefault(), pick(typed))}>
+            <label>
+              Any Qwen3.5, Qwen3, Qwen2 or Llama model on the Hub
+              <input
+                aria-label="Hub name"
+                spellCheck={false}
+                placeholder="owner/name, owner/name:4-bit or owner/name-GGUF:Q4_K_M"
+                value={typed}
+                onChange={({ target }) => setTyped(target.value)}
+              />
+            </label>
+            <button disabled={!typed.trim()}>Get</button>
+          </form>
+          <HubFields />
+        </>
+      )}
     </>
   );
 }

@@ -33,7 +33,13 @@ export function TeacherPicker({ onChosen }: { onChosen(): void }): ReactNode {
           ? 'The run then starts at stage two.'
           : 'It scores each token that the trained roles write, and they learn from that in place of rewards.'}
       </p>
-      <ModelSources builtIn={trainsItsOwn ? OWN : NONE} current={current} onChoose={choose} action={action} />
+      <ModelSources
+        builtIn={trainsItsOwn ? OWN : NONE}
+        current={current}
+        onChoose={choose}
+        action={action}
+        hidesDownloads={isPocket}
+      />
       <div className="form-row">
         <FileButton isFolder onPick={(files) => action.attempt(CHECKING, () => choose(folderOf(files)))}>
           Teacher from a folder…

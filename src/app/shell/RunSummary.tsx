@@ -14,7 +14,7 @@ import { chooseBuiltInTasks } from '../state/controller';
 import { useMethodView, viewOf } from '../state/methodViews';
 import { isFinished, showsRealRecording, type RunState } from '../state/runState';
 import { useRun } from '../state/runStore';
-import { shortName } from '../ui/format';
+import { percent, shortName } from '../ui/format';
 import { WithTerms } from '../ui/Term';
 import { withLabels } from '../ui/withLabels';
 import { Notices } from './Notices';
@@ -25,10 +25,13 @@ const REAL_RUN =
   'SmolLM2-135M learns to search Wikipedia paragraphs for questions that take two or more steps. ' +
   'It imitates demonstrations first, in the shaded steps, and then its planner learns from rewards.';
 
-/** What the settings have made of the recipe, where that is no longer the paper's method. */
+/** What the settings have made of the recipe, where its summary no longer says it all. */
 function variationOf(run: RunState): string {
   const { settings } = run;
   const notes = [
+    settings['world.level'] === 'hard' && 'This is the hard level.',
+    settings['world.misfiled'] > 0 &&
+      `${percent(settings['world.misfiled'])} of the facts are not in their usual source, but in another.`,
     ...(viewOf(run).variations?.(run) ?? []),
     settings['train.method'] === 'frozen' && 'The weights are frozen, so the credit shown trains nothing.',
     isDistilled(run) && 'The taught roles take their credit from a teacher, token by token.',

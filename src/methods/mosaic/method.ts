@@ -54,7 +54,7 @@ export default {
       title: 'Forking',
       paper: 'Mosaic',
       summary:
-        'The agent has two turns to find up to three facts. It can ask a source itself or send out subagents, ' +
+        'The agent has only a few turns to find up to three facts. It can ask a source itself or send out subagents, ' +
         'and has to learn when they are worth it and which source has the records.',
       workflow: forking,
       pocket: 'pocket-fork',
