@@ -24,6 +24,8 @@ import { hasSecondLearner, lastTeacherStep } from './teacher';
 const REHEARSED_TASKS = 4;
 /** Weights that take more of the budget than this leave too little to train with. */
 const WEIGHTS_SHARE = 0.75;
+/** Of Wasm's memory. The rest is for the threads' scratch space and for gaps between blocks. */
+const PLANNED_SHARE = 0.93;
 
 /** Undefined when all the weights train. */
 export function adapterShapeOf(
@@ -105,7 +107,9 @@ export async function bestPlan(
 
     teacher: teacher && { config: teacher.config, weightBytes: storedBytes(teacher.config, teacher.weights) },
   };
-  return planMemory(workload, settings['train.memoryGB'] * GB);
+  // All of Wasm's storage is one memory, so a larger budget must not buy a plan that it cannot address.
+  const reach = backend && !backend.gpu ? PLANNED_SHARE * backend.maxStorageBytes : Infinity;
+  return planMemory(workload, Math.min(settings['train.memoryGB'] * GB, reach));
 }
 
 export const budgetFor = ({ bytes }: MemoryPlan): number => Math.ceil((100 * bytes) / GB) / 100;
