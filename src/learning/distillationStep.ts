@@ -2,6 +2,7 @@
  * One step of on-policy distillation, for any workflow. The student plays, and a teacher scores the tokens of the
  * taught roles. Their credit comes from those scores alone. The other trained roles learn from rewards, as ever.
  */
+import { broadcast } from '../credit/broadcast';
 import { withDistilled } from '../credit/distillation';
 import type { GroupReport } from '../credit/reports';
 import { policyGradientStep } from './policyGradient';
@@ -31,7 +32,13 @@ export async function distillationStep(
     // At this scale, the update is the gradient of the reverse KL to the teacher.
     return groups.map((group) => withDistilled(group, roles, scores, 1));
   }
-  const report = await policyGradientStep(method, step, teach);
+  // With every role taught, the estimator's probes would be paid for and then thrown away.
+  const isAllTaught = method.agent.workflow.trainedRoles.every((role) => roles.includes(role));
+  const report = await policyGradientStep(
+    isAllTaught ? { ...method, estimator: broadcast } : method,
+    step,
+    teach,
+  );
   const divergence = scores.size > 0 ? divergenceOf([...scores.keys()], scores) : undefined;
   return { ...report, stage: DISTILLED, metrics: { ...report.metrics, divergence } };
 }

@@ -38,6 +38,15 @@ test("a named role takes the teacher's credit, and the others keep the reward's"
   expect(taught.metrics.divergence).toBe(0);
 });
 
+test('with every role taught, no probe is made for the estimator', async () => {
+  const gainsWith = async (options) =>
+    (await firstStep('mosaic-fork', { teacher: 'pocket-fork', ...options }))
+      .inRole('subagent')
+      .filter(({ gain }) => gain);
+  expect(await gainsWith({ teacherRoles: 'main' })).not.toEqual([]);
+  expect(await gainsWith({})).toEqual([]);
+});
+
 test('doing without a teacher changes only a distilled run', () => {
   const without = (method) =>
     settingsWithoutTeacher({ recipe: 'flow-grpo', settings: { 'train.method': method } } as never);
