@@ -22,6 +22,8 @@ export interface Manner {
 /** In characters of prompts and forms. */
 const REMEMBERED = { maxSize: 2 ** 20, sizeCalculation: (_: unknown, key: string): number => key.length + 1 };
 
+type Said = Readonly<Pick<Turn, 'text' | 'thought'>>;
+
 type Speaker = Pick<Model, 'tokenizer' | 'isPocket' | 'stopIds'>;
 
 const voices = new WeakMap<Speaker, LRUCache<string, Voice>>();
@@ -37,6 +39,8 @@ export class Voice {
   /** Rollouts often reach the same prompt, and tokenizing holds up every thread, so each is done once. */
   private readonly rendered = new LRUCache<string, Rendered>(REMEMBERED);
   private readonly guides = new LRUCache<string, Guide>(REMEMBERED);
+  /** Every continuation of a rollout reads its earlier replies again. */
+  private readonly replies = new LRUCache<string, Said>(REMEMBERED);
   /** The id that ends a thought, when thinking is on. */
   private readonly thoughtEnd?: number;
 
@@ -115,7 +119,11 @@ export class Voice {
     return [...thought, ...this.reply(text), ...[tokenizer.endId ?? stopIds.slice(0, 1)].flat()];
   }
 
-  read(ids: readonly number[]): Pick<Turn, 'text' | 'thought'> {
+  read(ids: readonly number[]): Said {
+    return once(this.replies, ids.join(), () => this.decode(ids));
+  }
+
+  private decode(ids: readonly number[]): Said {
     const { tokenizer, stopIds } = this.model;
     const written = stopIds.includes(ids.at(-1)!) ? ids.slice(0, -1) : ids;
     // A model that always thinks may do so even after its thought was closed for it.
