@@ -1,7 +1,7 @@
 /** The command `credit`: advantages for groups from any trainer, with no model. */
 import { stat } from 'node:fs/promises';
 import { z } from 'zod';
-import type { CreditGroup } from '../credit/estimator';
+import type { CreditGroup, CreditSession } from '../credit/estimator';
 import { ESTIMATORS, type EstimatorName } from '../credit/estimators';
 import { conform, parseJson } from '../io/folder';
 import { readLines } from '../node/lines';
@@ -31,7 +31,8 @@ const groupSchema = z.object({
             tokens: z.int().nonnegative().optional().catch(undefined),
             gain: number.nullish().transform(absentAsUndefined),
             effect: number.nullish().transform(absentAsUndefined),
-            // Only one estimator reads it, and a trainer's own field may have this name.
+            // Only one estimator reads each, and a trainer's own field may have such a name.
+            phi: number.optional().catch(undefined),
             value: number.optional().catch(undefined),
             state: z
               .unknown()
@@ -47,6 +48,7 @@ const groupSchema = z.object({
 });
 
 const WHY_NEEDED = {
+  phi: "needs, beside each gain, the right answer's log-probability at the session's start",
   state: 'compares sessions that start from the same state',
   effect: "needs each session's measured effect, and only the model that played it can measure that",
   value: "needs the reward that a critic expected at each session's start",
@@ -56,8 +58,10 @@ function checkNeeds(place: string, { rollouts }: CreditGroup, name: EstimatorNam
   const { needs } = ESTIMATORS[name];
   // Any session may lack a gain, since the one that answers does.
   if (!needs || needs === 'gain') return;
+  const lacks = (session: CreditSession): boolean =>
+    session[needs] === undefined && (needs !== 'phi' || session.gain !== undefined);
   rollouts.forEach(({ reward, sessions }, rollout) => {
-    const lacking = reward === null ? -1 : sessions.findIndex((session) => session[needs] === undefined);
+    const lacking = reward === null ? -1 : sessions.findIndex(lacks);
     if (lacking >= 0) {
       const field = `rollouts.${rollout}.sessions.${lacking}.${needs}`;
       throw new Refusal(`${place}: ${field} is missing. ${name} ${WHY_NEEDED[needs]}.`);

@@ -66,6 +66,7 @@ export function creditGroupOf({ rollouts, reports }: ExaminedGroup, shuffleKey?:
           state,
           isAlongside,
           gain: gain && gain.after - gain.before,
+          phi: gain?.before,
           effect: effect?.value,
           value,
         };

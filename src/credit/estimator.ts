@@ -8,6 +8,8 @@ export interface CreditSession {
   tokens?: number;
   /** What it added to the log-probability of the right answer. The session that answers has none. */
   gain?: number;
+  /** That log-probability at its start, as a mean over the answer's tokens. It comes with the gain. */
+  phi?: number;
   /** What it starts from. */
   state?: string;
   /** True for a session that runs at the same time as the one listed before it. */
@@ -64,8 +66,8 @@ export interface EstimatorTraits {
   paper?: string;
   summary: string;
   /** What it reads of each session. The method finds gains and effects only for an estimator that asks. */
-  needs?: 'gain' | 'state' | 'effect' | 'value';
-  /** In place of `needs`, for one that may read several. */
+  needs?: 'gain' | 'phi' | 'state' | 'effect' | 'value';
+  /** For one that may read several, or whose `needs` comes with a probe. */
   probes?: readonly Probe[];
   /** For one whose code is in the sandbox, and so cannot be called at once. `creditedBy` takes either kind. */
   later?(group: CreditGroup): Promise<(Credit[] | null)[]>;

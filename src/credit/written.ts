@@ -37,7 +37,8 @@ export const seenIn = ({ rollouts }: CreditGroup, needs: readonly Probe[] = []):
           sessions: sessions.map((session) => {
             const { type, state, role, tokens, isAlongside } = session;
             const found = Object.fromEntries(needs.map((probe) => [probe, session[probe]]));
-            return { type, state, role, tokens, isAlongside, ...found };
+            const level = needs.includes('gain') && { phi: session.phi };
+            return { type, state, role, tokens, isAlongside, ...found, ...level };
           }),
         },
   );

@@ -17,7 +17,7 @@ export type Target = Or<
 >;
 
 export type EstimatorName = Or<
-  'broadcast' | 'mosaic' | 'dr-grpo' | 'rloo' | 'gigpo' | 'hgpo' | 'g2po' | 'turn-gae' | 'measured'
+  'broadcast' | 'mosaic' | 'dr-grpo' | 'rloo' | 'gigpo' | 'hgpo' | 'g2po' | 'turn-gae' | 'probe' | 'measured'
 >;
 
 /** By the keys that `tessera train --help` lists, such as `rollout.groupSize`. Each is checked when it is given. */
@@ -184,8 +184,10 @@ export interface Group {
     reward: number | null;
     sessions: {
       type: 'normal' | 'compaction' | 'subagent';
-      /** For `mosaic`. The session that answers has none. */
+      /** For `mosaic` and `probe`. The session that answers has none. */
       gain?: number;
+      /** For `probe`, with each gain: the mean log-probability of the right answer's tokens at the session's start. */
+      phi?: number;
       /** For `gigpo`, `hgpo` and `g2po`: any JSON value, equal where two sessions start alike. */
       state?: unknown;
       /** For `measured`. */

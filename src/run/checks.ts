@@ -33,6 +33,10 @@ export function checkSpec(spec: RunSpec): void {
       "measured scores fresh continuations and not the group's rewards, so shuffling those would control for nothing.",
     );
   }
+  if (settings['credit.shuffleRewards'] && settings['credit.estimator'] === 'probe')
+    throw new Refusal(
+      'probe scores the right answer itself, so shuffling rewards would control for nothing.',
+    );
 }
 
 /** For the `check` of a method that uses no estimator, or more than one. */

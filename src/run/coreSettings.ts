@@ -1,6 +1,7 @@
 /** The settings that any method may read. Each method declares its own in its folder. */
 import { ESTIMATOR_NAMES } from '../credit/estimators';
 import { SIBLING_RULES } from '../credit/gains';
+import { PROBE_LAMBDA } from '../credit/probe';
 import { GAMMA } from '../credit/sameState';
 import { GAE_LAMBDA } from '../credit/turnGae';
 import { HELD_OUT_SHARE } from '../worlds/questions';
@@ -105,6 +106,9 @@ export const CORE_SETTINGS = {
   'credit.gaeLambda': real("GAE's λ", { default: GAE_LAMBDA, min: 0, max: 1 },
     'For turn-gae: at 0 it trusts the critic alone, and at 1 the critic is only a baseline.',
     readsParameter('gaeLambda')),
+  'credit.probeLambda': real('Look-ahead λ', { default: PROBE_LAMBDA, min: 0, max: 1 },
+    'For probe: at 0 it trusts the next answer probe alone, and at 1 the probe is only a baseline.',
+    readsParameter('probeLambda')),
   'credit.samples': whole('Continuations', { default: 4, min: 1, max: 256 },
     'For measured: fresh rollouts from each side of each session.',
     ({ estimator }): boolean => estimator.needs === 'effect'),

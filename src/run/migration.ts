@@ -19,6 +19,7 @@ export const ADDED_SETTINGS: Partial<Settings> = {
   'warmup.strategy': true,
   'reward.evidence': 0,
   'credit.gaeLambda': 0.9,
+  'credit.probeLambda': 0.5,
   'tools.search': 'passages',
   'train.roles': 'usual',
   'eval.finalTasks': 0,

@@ -73,6 +73,8 @@ test.each([
 test('an estimator says what it lacks, and so do a wrong name, a stray setting and an empty file', async () => {
   expectRefusal(await credit(WORKED, 'gigpo'), 'line 1: rollouts.0.sessions.0.state is missing');
   expectRefusal(await credit(WORKED, 'measured'), 'sessions.0.effect is missing', 'only the model');
+  const gained = '{"rollouts":[{"reward":1,"sessions":[{"type":"normal"},{"type":"normal","gain":1}]}]}';
+  expectRefusal(await credit(gained, 'probe'), 'sessions.1.phi is missing', 'beside each gain');
   expectRefusal(await credit(WORKED, 'gae'), 'one of: broadcast, mosaic');
   expectRefusal(await credit(WORKED, 'rloo', '--set', 'credit.rho=1'), 'rloo does not read credit.rho');
   expectRefusal(await credit('\n', 'rloo'), 'it has no groups');

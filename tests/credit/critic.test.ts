@@ -57,7 +57,10 @@ test("the critic reads only a session's prompt, and never learns from the rollou
   expect((await valuesWith(1))[2]).toEqual((await valuesWith(0))[2]);
 });
 
-test('shuffled rewards are refused, since the critic would see the true ones', async () => {
-  const settings = set({ 'credit.estimator': 'turn-gae', 'credit.shuffleRewards': true });
-  expectRefusal(await tessera(['train', 'grpo', ...settings]), 'would control for nothing');
-});
+test.each(['turn-gae', 'probe'])(
+  '%s refuses shuffled rewards, since its critic sees the truth',
+  async (name) => {
+    const settings = set({ 'credit.estimator': name, 'credit.shuffleRewards': true });
+    expectRefusal(await tessera(['train', 'grpo', ...settings]), 'would control for nothing');
+  },
+);

@@ -136,7 +136,7 @@ describe.each(Object.keys(ESTIMATORS))('%s', (name) => {
     ['lone', [1]],
     ['lone surviving', [null, 1, null]],
   ])('a %s group of one-session rollouts gets exactly 0, never NaN', (_kind, rewards) => {
-    const sessions = [{ type: 'normal', state: 's', gain: 0.3, effect: 0 }];
+    const sessions = [{ type: 'normal', state: 's', gain: 0.3, phi: -1, effect: 0 }];
     const found = flat(name, { rollouts: rewards.map((reward) => ({ reward, sessions })) });
     expect(found.map((advantage) => advantage && Math.abs(advantage))).toEqual(
       rewards.map((reward) => (reward === null ? null : 0)),

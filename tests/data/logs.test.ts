@@ -354,9 +354,9 @@ describe('chat messages', () => {
 });
 
 test.each([
-  ['trl', ['mosaic', 'gigpo', 'hgpo', 'g2po', 'turn-gae', 'measured'], true],
-  ['verl', ['mosaic', 'gigpo', 'hgpo', 'g2po', 'turn-gae', 'measured'], false],
-  ['chat.jsonl', ['mosaic', 'turn-gae', 'measured'], false],
+  ['trl', ['mosaic', 'gigpo', 'hgpo', 'g2po', 'turn-gae', 'probe', 'measured'], true],
+  ['verl', ['mosaic', 'gigpo', 'hgpo', 'g2po', 'turn-gae', 'probe', 'measured'], false],
+  ['chat.jsonl', ['mosaic', 'turn-gae', 'probe', 'measured'], false],
 ])('%s cannot support %j', async (name, unsupported, hasLogged) => {
   const outline = outlineOf(await logAt(name));
   expect([Object.keys(outline.unsupported), outline.hasLogged]).toEqual([unsupported, hasLogged]);

@@ -15,6 +15,7 @@ const session = fc.record({
     fc.integer({ min: -40, max: 40 }).map((tenths) => tenths / 10),
     { nil: undefined },
   ),
+  phi: fc.integer({ min: -40, max: 0 }).map((tenths) => tenths / 10),
   state: fc.constantFrom('a', 'b', 'c'),
   value: fc.integer({ min: 0, max: 4 }).map((quarters) => quarters / 4),
   effect: fc.integer({ min: -4, max: 4 }).map((quarters) => quarters / 4),

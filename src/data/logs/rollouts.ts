@@ -39,7 +39,7 @@ export interface Log {
 /** Why an estimator cannot be worked out from a log, if it cannot. */
 export function whyUnsupported(name: EstimatorName, { groups }: Log): string | undefined {
   const { needs } = ESTIMATORS[name];
-  if (needs === 'gain')
+  if (needs === 'gain' || needs === 'phi')
     return 'it needs the model’s log-probability of the right answer after each session, and a log has none';
   if (needs === 'effect')
     return 'it replays each rollout from either side of a session, which takes the model and its tools';

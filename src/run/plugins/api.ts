@@ -299,6 +299,8 @@ export interface CreditSession {
   isAlongside?: boolean;
   /** With `needs`: what it added to the log-probability of the right answer, if it has a probe. */
   gain?: number;
+  /** With the gain: that log-probability at its start. */
+  phi?: number;
   /** With `needs`: its measured effect on the chance of success. */
   effect?: number;
 }
