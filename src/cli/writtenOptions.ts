@@ -21,8 +21,8 @@ async function templatesFrom(pairs: string[]): Promise<Templates> {
     const [, role, path] = /^([^=]+)=(.+)$/s.exec(pair) ?? [];
     if (!role) throw new Refusal(`--prompt takes ROLE=FILE, and not "${pair}".`);
     if (templates.has(role)) throw new Refusal(`--prompt gives ${role} two prompts.`);
-    // An editor ends a file with a line break, which is no part of the prompt.
-    templates.set(role, (await readInput(path)).replaceAll('\r\n', '\n').replace(/\n$/, ''));
+    // Blank lines at a file's end are no part of the prompt.
+    templates.set(role, (await readInput(path)).replaceAll(/\r\n?/g, '\n').trimEnd());
   }
   return Object.fromEntries(templates);
 }

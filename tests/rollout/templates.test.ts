@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import '../../src/methods';
+import { askedInWriting } from '../../src/cli/writtenOptions';
 import { probeGains } from '../../src/credit/gains';
 import { rollOut } from '../../src/rollout/rollouts';
 import { checkTemplate, filled, slotsOf, withTemplates } from '../../src/rollout/templates';
@@ -90,6 +91,14 @@ test("gains are probed with the answering role's template, and the usual templat
   const [usual, blind] = [await gainWith(), await gainWith({ generator: '{question}' })];
   expect([usual.after === usual.before, blind.after === blind.before]).toEqual([false, true]);
 });
+
+test.each(['A\n\n{question}', 'A\r\n\r\n{question}\r\n', 'A\r\r{question}\r', 'A\n\n{question}\n\n  \n'])(
+  'the prompt file %j is read as the same template',
+  async (text) => {
+    const { inputs } = await askedInWriting({ prompt: [promptFor('planner', text)[1]] }, {});
+    expect(inputs).toEqual({ prompts: { planner: 'A\n\n{question}' } });
+  },
+);
 
 test('--prompt rewords a role, and its run keeps that wording', async () => {
   const [out, to] = [join(scratch(), 'a.run'), scratch()];
