@@ -90,7 +90,7 @@ export default {
   about: 'Can each session get credit of its own, and is it deserved?',
   minutes: 9,
   recipe: 'mosaic-compact',
-  settings: {},
+  settings: { 'world.level': 'hard' },
   broken: { 'credit.shuffleRewards': true, steps: 15 },
   parts: [
     {
@@ -101,7 +101,9 @@ export default {
         'Each look-up comes with gossip, ' +
           `and the {context} holds only ${scene.settings['rollout.contextTokens']} {token|tokens}. ` +
           'When it is full the agent writes a summary and goes on from that alone. This is {compaction}.',
-        `So one {rollout} is several {session|sessions}, and a fact that a summary drops is gone. ${untrainedInWords(scene)}`,
+        `So the selected {rollout} is ${groupAt(scene).rollouts[scene.rollout].sessions.length} {session|sessions}. ` +
+          'A fact that a summary drops can be looked up again while turns last, so the outcome says little about any one of them.',
+        untrainedInWords(scene),
       ],
     },
     {
@@ -170,7 +172,7 @@ export default {
         'Mosaic shades the outcome’s credit for each {session}. It needs the right answer for its {gain}, and no extra rollouts.',
         'Measuring is closer to the truth, and costs hundreds of rollouts for one group. ' +
           'Whether finer credit trains better is another question: ' +
-          'set Mosaic beside broadcast under Compare, on several seeds.',
+          'set Level to hard, and Mosaic beside broadcast under Compare, on several seeds.',
       ],
     },
   ],
