@@ -1,4 +1,5 @@
 /** `npm run bench:combee`: sequential, naive and Combee learn from the same number of tasks, at each batch size. */
+import { isHard } from '../src/methods/combee/manyRelations';
 import {
   OVERLOAD_ARMS,
   OVERLOAD_TASKS,
@@ -6,15 +7,16 @@ import {
   type OverloadPoint,
 } from '../src/methods/combee/overload';
 import { sum } from '../src/trace/statistics';
-import { cell, ONLY_RECIPE, percents, printTable, SEEDS, Study, withRun } from './study';
+import { cell, LEVEL, ONLY_RECIPE, percents, printTable, SEEDS, Study, withRun } from './study';
 
 const study = new Study();
 
-const tables = (ONLY_RECIPE ? [ONLY_RECIPE] : (['combee-ace', 'combee-gepa'] as const)).map((recipe) => ({
+const recipes = isHard(LEVEL) ? ['combee-ace'] : ['combee-ace', 'combee-gepa'];
+const tables = (ONLY_RECIPE ? [ONLY_RECIPE] : recipes).map((recipe) => ({
   recipe,
   trials: OVERLOAD_ARMS.map(({ batching, batch }) =>
     study.plan(`${recipe}, ${batching} at ${batch}`, (seed) =>
-      withRun(recipe, { seed }, async (run) => {
+      withRun(recipe, { seed, ...LEVEL }, async (run) => {
         const learning = overloadPoint(run, batching, batch);
         for (;;) {
           const { done, value } = await learning.next();

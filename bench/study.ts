@@ -22,6 +22,7 @@ const { values: options } = parseArgs({
     seeds: { type: 'string', default: '1,2,3,4,5' },
     steps: { type: 'string' },
     recipe: { type: 'string' },
+    level: { type: 'string', default: 'easy' },
   },
 });
 
@@ -29,6 +30,8 @@ export const SEEDS = options.seeds.split(',').map((seed) => parseSetting('seed',
 
 /** In place of each recipe's own number. */
 export const STEPS = options.steps;
+
+export const LEVEL = parseSetting('world.level', options.level);
 
 /** Narrows a study of several recipes to one. */
 export const ONLY_RECIPE = options.recipe === undefined ? undefined : recipeName(options.recipe);

@@ -4,7 +4,7 @@ import type { Tokenizer } from '../models/tokenizer';
 import { Voice } from '../rollout/voice';
 import type { Random } from '../trace/random';
 import { sampledPositions, type Session } from '../trace/records';
-import { range } from '../trace/statistics';
+import { range, sum } from '../trace/statistics';
 import type { Showing } from './showing';
 
 /** One reply of a demonstration, and the share of probability that the demonstrator gave it. */
@@ -31,12 +31,17 @@ export abstract class Curriculum {
     return this.replies(random);
   }
 
+  /** What an episode takes of a batch. */
+  protected tokensIn(sequences: Sequence[]): number {
+    return sum(sequences.map(({ ids }) => ids.length));
+  }
+
   /** At least `tokens` tokens, of which about `drillShare` are drills. */
   async batch(random: Random, tokens: number, drillShare: number): Promise<Sequence[]> {
     const sequences: Sequence[] = [];
     for (let used = 0; used < tokens;) {
       const next = used < drillShare * tokens ? [this.drill(random)] : await this.sequences(random);
-      for (const sequence of next) used += sequence.ids.length;
+      used += this.tokensIn(next);
       sequences.push(...next);
     }
     return sequences;

@@ -8,9 +8,14 @@ const TIP_SHARE = 0.4;
 const TRUE_TIP_SHARE = 0.8;
 
 /** A source for some of the relations. A tip may be wrong, and is obeyed all the same. */
-export function drawTips(random: Random, truth: number[], share = TIP_SHARE): Map<string, string> {
-  const count = random.uniform() < share ? random.integer(1, RELATIONS.length) : 0;
-  const tips = RELATIONS.map((relation, index): [string, string] => {
+export function drawTips(
+  random: Random,
+  truth: number[],
+  share = TIP_SHARE,
+  relations = RELATIONS,
+): Map<string, string> {
+  const count = random.uniform() < share ? random.integer(1, relations.length) : 0;
+  const tips = relations.map((relation, index): [string, string] => {
     return [relation, random.uniform() < TRUE_TIP_SHARE ? SOURCES[truth[index]] : random.pick(SOURCES)];
   });
   return new Map(random.shuffled(tips).slice(0, count));

@@ -36,7 +36,7 @@ export const CORE_SETTINGS = {
   steps: whole('Steps', { default: 60, min: 0, max: MOST_STEPS },
     'The step at which the run stops.'),
   'world.level': choice('Level', { default: 'easy', options: ['easy', 'hard'], isFixed: true },
-    'At the hard level a rollout has more sessions, and its outcome says less about each.',
+    'At the hard level a rollout has more sessions to credit, or a playbook has more to hold.',
     hasLevels),
   'world.parts': whole('Parts of a question', { default: 0, min: 0, max: 12, isFixed: true },
     "The hops or facts that every question asks for. 0 gives the world's usual mix.",

@@ -1,6 +1,6 @@
 /**
  * Atlas: "Who is the mentor of the friend of Ada?" Facts are drawn afresh for each task, so none can be memorised.
- * Each source knows two of the six relations. Which two is the run's secret, and can only be learnt by trying.
+ * Each source knows a third of the relations. Which ones is the run's secret, and can only be learnt by trying.
  */
 import { Random, type RandomKey } from '../trace/random';
 import { toolCallsOf, type Task, type Trajectory } from '../trace/records';
@@ -26,6 +26,8 @@ export interface AtlasOptions {
   parts?: number;
   /** The share of facts that are not in their relation's source, and are in one of the others. */
   misfiled?: number;
+  /** In place of the usual six. */
+  relations?: string[];
 }
 
 export interface AtlasTask extends Task {
@@ -40,18 +42,18 @@ function taskOf(key: RandomKey, hops: string[], chain: string[]): AtlasTask {
   return { id: key.join('/'), question: `Who is ${phrase}?`, answer: chain.at(-1)!, hops, chain };
 }
 
-function drawTask(key: RandomKey, count: Parts): AtlasTask {
+function drawTask(key: RandomKey, count: Parts, relations: string[]): AtlasTask {
   const random = new Random(key);
-  const hops = random.shuffled(RELATIONS).slice(0, random.integer(...count));
+  const hops = random.shuffled(relations).slice(0, random.integer(...count));
   return taskOf(key, hops, random.shuffled(PEOPLE).slice(0, hops.length + 1));
 }
 
 /** "The mentor of the friend of Ada", "the mentor of Ada's friend" and "Ada's friend's mentor" are one task. */
-function readTask(key: RandomKey, text: string, mostHops: number): AtlasTask {
-  const words = wordsIn(text, [...PEOPLE, ...RELATIONS]);
+function readTask(key: RandomKey, text: string, mostHops: number, relations: string[]): AtlasTask {
+  const words = wordsIn(text, [...PEOPLE, ...relations]);
   const at = words.findIndex((word) => PEOPLE.includes(word));
   const hops = [...words.slice(at + 1), ...words.slice(0, at).reverse()];
-  if (at < 0 || !areDistinct(hops, 1, mostHops) || !hops.every((hop) => RELATIONS.includes(hop))) {
+  if (at < 0 || !areDistinct(hops, 1, mostHops) || !hops.every((hop) => relations.includes(hop))) {
     const count = mostHops > 1 ? `1 to ${mostHops} different relations` : 'one relation';
     throw notUnderstood(`one person from its list and ${count}`, 'Who is the friend of Ada?');
   }
@@ -70,9 +72,9 @@ function fact({ id, hops, chain }: AtlasTask, relation: string, person: string):
 
 /** The one source that has a fact. A task's facts stay where they are, so asking again is no use, and asking elsewhere is. */
 export const filing =
-  ({ id }: Task, truth: number[], misfiled = 0) =>
+  ({ id }: Task, truth: number[], misfiled = 0, relations = RELATIONS) =>
   (relation: string, person: string): number => {
-    const usual = truth[RELATIONS.indexOf(relation)];
+    const usual = truth[relations.indexOf(relation)];
     const random = new Random([id, 'filing', relation, person]);
     return random.uniform() < misfiled
       ? (usual + random.integer(1, SOURCES.length - 1)) % SOURCES.length
@@ -83,14 +85,15 @@ export const filing =
 export function sourceTools(
   sourceOf: ReturnType<typeof filing>,
   reply: (relation: string, person: string, knows: boolean) => string,
+  relations = RELATIONS,
 ): Tool[] {
   return SOURCES.map((name, source) => ({
     name,
     parameters: ['relation', 'person'],
-    options: { relation: RELATIONS, person: PEOPLE },
+    options: { relation: relations, person: PEOPLE },
     description: `Looks a person's relation up in the ${name}, which records only some kinds of relation.`,
     run([relation, person]) {
-      if (!RELATIONS.includes(relation)) throw new BadCall(`"${relation}" is not a relation`);
+      if (!relations.includes(relation)) throw new BadCall(`"${relation}" is not a relation`);
       if (!PEOPLE.includes(person)) throw new BadCall(`nobody is called "${person}"`);
       return reply(relation, person, sourceOf(relation, person) === source);
     },
@@ -98,35 +101,41 @@ export function sourceTools(
 }
 
 /** AgentFlow's planner chooses in its plans. An agent with no memory board chooses in its calls. */
-export function choicesIn(trajectory: Trajectory): [string, string][] {
+export function choicesIn(trajectory: Trajectory, relations = RELATIONS): [string, string][] {
   const plans = trajectory.memory.length
     ? trajectory.memory
     : toolCallsOf(trajectory).flatMap(({ command, tool = '' }) =>
         SOURCES.includes(tool) ? { subGoal: command, tool } : [],
       );
   return plans.flatMap(({ subGoal, tool }): [string, string][] => {
-    const relation = RELATIONS.find((each) => subGoal.includes(each));
+    const relation = relations.find((each) => subGoal.includes(each));
     return relation ? [[relation, tool]] : [];
   });
 }
 
-export function atlas(seed: number | string, { parts, misfiled }: AtlasOptions = {}): World<AtlasTask> {
+export function atlas(
+  seed: number | string,
+  { parts, misfiled, relations = RELATIONS }: AtlasOptions = {},
+): World<AtlasTask> {
   const hops = partsOr(USUAL_HOPS, parts);
   const truth = new Random([seed, 'atlas secret']).shuffled(
-    RELATIONS.map((_, index) => index % SOURCES.length),
+    relations.map((_, index) => index % SOURCES.length),
   );
 
   return {
-    trainingTask: (key) => drawTask([seed, 'atlas', 'train', ...key], hops),
-    heldOutTasks: (count) => range(count).map((index) => drawTask([seed, 'atlas', 'held-out', index], hops)),
-    taskFor: (text) => readTask([seed, 'atlas', 'asked'], text, hops[1]),
+    trainingTask: (key) => drawTask([seed, 'atlas', 'train', ...key], hops, relations),
+    heldOutTasks: (count) =>
+      range(count).map((index) => drawTask([seed, 'atlas', 'held-out', index], hops, relations)),
+    taskFor: (text) => readTask([seed, 'atlas', 'asked'], text, hops[1], relations),
     answerKind: { words: [...PEOPLE, NO_RECORD], most: 1 },
     tools: (task) =>
-      sourceTools(filing(task, truth, misfiled), (relation, person, knows) =>
-        knows ? fact(task, relation, person) : NO_RECORD,
+      sourceTools(
+        filing(task, truth, misfiled, relations),
+        (relation, person, knows) => (knows ? fact(task, relation, person) : NO_RECORD),
+        relations,
       ),
     reward: exactMatch,
-    grid: { rowKind: 'relation', columnKind: 'source', rows: RELATIONS, columns: SOURCES, truth },
-    choices: (_task, trajectory) => choicesIn(trajectory),
+    grid: { rowKind: 'relation', columnKind: 'source', rows: relations, columns: SOURCES, truth },
+    choices: (_task, trajectory) => choicesIn(trajectory, relations),
   };
 }

@@ -114,7 +114,7 @@ test.each([
   ['grpo', /both tries were wrong/, /enough lucky tries/],
   ['agentflow', /damages both/, /It survived/],
   ['mosaic', /did not carry it alone/, /learnt something all the same/],
-  ['combee', /did not fit/, /every call fitted/],
+  ['combee', /kept too little/, /many lessons got through/],
 ] as const)('the broken %s run is told otherwise when it does not break', async (name, broke, survived) => {
   const part = partsAbout(LESSONS[name], true)[0];
   const told = async (isBroken: boolean) =>

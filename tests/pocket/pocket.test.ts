@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { atlasEpisode } from '../../src/methods/agentFlow/pocket/roles';
+import { largeEpisode } from '../../src/methods/combee/pocket/large';
 import { POCKETS } from '../../src/methods/pockets';
 import { POCKET_FILES } from '../../src/pocket/blueprint';
 import { measureSkills, pretrainPocket } from '../../src/pocket/pretrain';
@@ -22,7 +23,14 @@ test('it plays every role', async () => {
   for (const [role, skill] of Object.entries(skills)) expect(skill, role).toBeGreaterThan(0.95);
 });
 
-test.each(['pocket-compact', 'pocket-fork', 'pocket-monolith', 'pocket-team', 'pocket-playbook'] as const)(
+test.each([
+  'pocket-compact',
+  'pocket-fork',
+  'pocket-monolith',
+  'pocket-team',
+  'pocket-playbook',
+  'pocket-large-playbook',
+] as const)(
   '%s has the files of its blueprint, plays its roles, and is taught in whole words',
   { tags: ['full'] },
   async (name) => {
@@ -32,6 +40,8 @@ test.each(['pocket-compact', 'pocket-fork', 'pocket-monolith', 'pocket-team', 'p
     const curriculum = POCKETS[name].curriculum(model.tokenizer);
     // Under a playbook, the generator must also list every line that it used.
     const floors: Record<string, number> = { summariser: 0.75, generator: 0.93 };
+    // A merge of up to 64 lines counts only if every one is in its place.
+    if (name === 'pocket-large-playbook') floors.merger = 0.45;
     for (const [role, skill] of Object.entries(await measureSkills(engine, engine.base, curriculum)))
       expect(skill, role).toBeGreaterThan(floors[role] ?? 0.95);
     const bytes = (await curriculum.batch(new Random(['words']), 5000, 0))
@@ -40,6 +50,19 @@ test.each(['pocket-compact', 'pocket-fork', 'pocket-monolith', 'pocket-team', 'p
     expect([...new Set(bytes.map((id) => model.tokenizer.piece(id)))].join('')).toMatch(/^[?,.\n -]+$/);
   },
 );
+
+test('the large Pocket’s curator is shown one lesson at a time, under playbooks of every size', async () => {
+  const random = new Random(['lessons']);
+  const [lessons, lines] = [new Set<number>(), new Set<number>()];
+  for (let episode = 0; episode < 400; episode++)
+    for (const { prompt } of (await largeEpisode(random)).filter(({ role }) => role === 'curator')) {
+      const [tips, list] = prompt.split('Lessons:\n');
+      lessons.add(list.split('\n').length - 1);
+      lines.add(tips.split('@').length - 1);
+    }
+  expect([...lessons]).toEqual([1]);
+  expect([Math.min(...lines), Math.max(...lines)]).toEqual([0, 64]);
+});
 
 test('pocket-craft has the files of its blueprint, and can read a recipe', { tags: ['full'] }, async () => {
   const { files, curriculum } = POCKETS['pocket-craft'];

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { openRun } from '../../src/cli/openRun';
+import { combeeOf } from '../../src/methods/combee/trainer';
 import { errands } from '../../src/methods/mosaic/errands';
 import { gazette, itemsIn } from '../../src/methods/mosaic/gazette';
 import { settingsFor } from '../../src/run/recipes';
@@ -66,6 +67,18 @@ test.each(['flow-grpo', 'mosaic-compact', 'mosaic-fork'])(
   },
 );
 
+test('at the hard level, Combee learns true lines about many of 64 relations', async () => {
+  const run = await open('combee-ace', 'world.level=hard');
+  const { rows, truth } = run.agent.world.grid!;
+  expect(new Set(rows).size).toBe(64);
+  // A choice is counted by finding its relation in the plan.
+  expect(rows.filter((row) => rows.some((other) => other !== row && other.includes(row)))).toEqual([]);
+  while (run.step < 6) await run.train();
+  const lines = combeeOf(run).notebook.lines.map(({ text }) => text);
+  const right = rows.filter((row, at) => lines.includes(`${row} @${SOURCES[truth[at]]}`));
+  expect(right.length).toBeGreaterThan(Math.max(12, 0.8 * lines.length));
+});
+
 test("a finer setting wins over the level's, and a pretrained model keeps a context that it can use", () => {
   const hard = { 'world.level': 'hard' } as const;
   expect(settingsFor('flow-grpo', true, { ...hard, 'world.misfiled': 0 })).toMatchObject({
@@ -82,8 +95,9 @@ test.each([
   [
     'grpo',
     'world.level=hard',
-    'world.level is for the built-in tasks of flow-grpo, mosaic-compact, mosaic-fork',
+    'world.level is for the built-in tasks of flow-grpo, mosaic-compact, mosaic-fork, combee-ace',
   ],
+  ['combee-gepa', 'world.level=hard', 'world.level is for the built-in tasks of'],
   ['mosaic-compact', 'world.misfiled=0.1', 'the world of mosaic-compact has no world.misfiled'],
   ['flow-grpo', 'world.parts=4', 'can be 3 at most'],
 ])('%s refuses %s', (recipe, setting, message) => expect(open(recipe, setting)).rejects.toThrow(message));

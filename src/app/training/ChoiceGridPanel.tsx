@@ -5,6 +5,8 @@ import { useRun } from '../state/runStore';
 import { useView } from '../state/viewStore';
 import { ChoiceTable } from './ChoiceTable';
 
+const ROWS_THAT_FIT = 16;
+
 /** What was learnt: how often each choice was made on the held-out tasks, beside the right one. */
 export function ChoiceGridPanel({ isLatest = false }: { isLatest?: boolean }): ReactNode {
   const grid = useRun((run) => run.grid);
@@ -15,6 +17,7 @@ export function ChoiceGridPanel({ isLatest = false }: { isLatest?: boolean }): R
   const teacher = isStageOne ? evaluation?.teacher : undefined;
   const role = teacher ? 'teacher' : roles.length === 1 ? roles[0] : 'agent';
   const isIdle = useRun((run) => waitsForPlay(run) && run.status === 'paused');
+  const table = grid && <ChoiceTable grid={grid} choices={(teacher ?? evaluation)?.choices} />;
   return (
     <section className="panel choices" aria-label="Choices">
       <div className="panel-head">
@@ -23,7 +26,13 @@ export function ChoiceGridPanel({ isLatest = false }: { isLatest?: boolean }): R
           {evaluation ? `held out, step ${evaluation.step}` : isIdle ? 'measured at Play' : 'measuring…'}
         </span>
       </div>
-      {grid && <ChoiceTable grid={grid} choices={(teacher ?? evaluation)?.choices} />}
+      {grid && grid.rows.length > ROWS_THAT_FIT ? (
+        <div className="scroll long" tabIndex={0} role="group" aria-label={`Every ${grid.rowKind}`}>
+          {table}
+        </div>
+      ) : (
+        table
+      )}
     </section>
   );
 }

@@ -23,7 +23,7 @@ export function checkCombee(spec: RunSpec): void {
     );
 }
 
-const AS_USUAL = /^(seed|steps|(combee|eval|tasks|tools)\..*|rollout\.(spans|thinkingTokens))$/;
+const AS_USUAL = /^(seed|steps|(combee|eval|tasks|tools|world)\..*|rollout\.(spans|thinkingTokens))$/;
 
 export function readsSetting(key: SettingKey, run: Situation): boolean | undefined {
   if (AS_USUAL.test(key)) return undefined;

@@ -2,17 +2,24 @@ import {
   brokenInWords,
   FINAL_SUCCESS,
   rowsRight,
-  SUCCESS_TREND,
   successInWords,
   untrainedInWords,
 } from '../../lessons/findings';
 import type { Formula, Lesson, LessonRun, Scene, Spot } from '../../lessons/lesson';
 import { sum } from '../../trace/statistics';
-import { counted } from '../../trace/units';
-import { TOO_LONG } from './workflow/scribe';
+import { counted, percent } from '../../trace/units';
 
 const spotOf = (trace: LessonRun['traces'][number]): Spot => ({ trace, group: 0, rollout: 0, path: '' });
 const linesOf = ({ steps }: LessonRun): number => steps.at(-1)?.combee?.lines ?? 0;
+
+const coverOf = (run: LessonRun): number => linesOf(run) / run.grid!.rows.length;
+
+function lostShare({ steps }: LessonRun): number {
+  const [lost, all] = (['lost', 'lessons'] as const).map((key) =>
+    sum(steps.map(({ combee }) => combee![key])),
+  );
+  return all && lost / all;
+}
 
 function roundInWords({ trace: { metrics } }: Scene): string {
   const { lessons, lost, added } = metrics.combee!;
@@ -42,22 +49,16 @@ export default {
   about: 'Can an agent learn with no change of weights?',
   minutes: 6,
   recipe: 'combee-ace',
-  settings: {},
-  broken: {
-    'combee.batching': 'naive',
-    'combee.batch': 100,
-    'combee.context': 224,
-    'combee.replyTokens': 40,
-    steps: 2,
-  },
+  settings: { 'world.level': 'hard' },
+  broken: { 'combee.batching': 'naive' },
   parts: [
     {
       title: 'Learning in words',
       look: 'flow',
       spotIn: ({ traces }) => spotOf(traces[0]),
       says: (scene) => [
-        `This is AgentFlow’s task again: three sources, each of which knows some relations. ${untrainedInWords(scene)}`,
-        `Now no weight may change. ${scene.settings['combee.batch']} agents try tasks side by side, ` +
+        `This is AgentFlow’s task again, but now the three sources share ${scene.grid!.rows.length} relations. ${untrainedInWords(scene)}`,
+        `No weight may change. ${scene.settings['combee.batch']} agents try tasks side by side, ` +
           'and the model writes a {reflection} on each {rollout}. Select one to read what it saw.',
       ],
     },
@@ -79,7 +80,7 @@ export default {
       look: 'flow',
       spotIn: ({ traces }) => spotOf(traces[1]),
       says: (scene) => [
-        'One call that reads every reflection may overlook some. ' +
+        'This model was taught to take in one reflection at a time, so a call that reads many overlooks some. ' +
           `Combee deals ${scene.settings['combee.copies']} copies of each into small groups, ` +
           'drafts an update from each group, and merges the drafts.',
         roundInWords(scene),
@@ -103,23 +104,23 @@ export default {
       isBroken: true,
       look: 'flow',
       says: ({ settings }) => [
-        `This run starts again with *${settings['combee.batch']}* agents, and no shuffle: ` +
-          'one call gets all their reflections. ' +
-          `Its {context} is cut to *${settings['combee.context']}* {token|tokens}.`,
+        `This run starts again with the same *${settings['combee.batch']}* agents, and no shuffle: ` +
+          'one call gets all their reflections. They fit its {context} with room to spare.',
       ],
       experiment: {
-        ...SUCCESS_TREND,
-        finds(scene) {
-          const skipped = sum(scene.steps.map(({ combee }) => combee?.spent.skipped[TOO_LONG] ?? 0));
-          return [
-            `${brokenInWords(scene)} The playbook has *${counted(linesOf(scene), 'line')}*.`,
-            skipped > 0
-              ? `*${counted(skipped, 'call')}* did not fit the context. ` +
-                'That is a cruder fault than the paper’s, ' +
-                'in which a model reads it all and keeps too little. Small groups are the cure for both.'
-              : 'On this seed every call fitted. A larger batch, or longer reflections, would not.',
-          ];
-        },
+        question: 'How many lines will the playbook end with?',
+        options: [
+          'Under half as many as there are relations',
+          'From half to three quarters',
+          'Over three quarters',
+        ],
+        outcomeOf: (run) => Number(coverOf(run) >= 1 / 2) + Number(coverOf(run) > 3 / 4),
+        finds: (scene) => [
+          `The playbook has *${counted(linesOf(scene), 'line')}*, and *${percent(lostShare(scene))}* of the new lessons were lost on the way. ${brokenInWords(scene)}`,
+          coverOf(scene) < 1 / 2
+            ? 'The call read them all and kept too little. That is the paper’s overload, but here we built it in, by teaching the model on short lists alone.'
+            : 'On this seed many lessons got through all the same, since a lost one can be found again.',
+        ],
       },
     },
     {

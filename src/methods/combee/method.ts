@@ -6,10 +6,11 @@ import { halvingsOf } from '../../run/plan';
 import type { Recipe } from '../../run/recipe';
 import { isAllOnServer } from '../../run/roles';
 import type { RunSpec } from '../../run/spec';
-import { atlas } from '../../worlds/atlas';
+import { atlas, RELATIONS } from '../../worlds/atlas';
 import { omissionsIn } from './advice';
 import { taughtWorkflow } from './agent';
 import { AGENT, checkCombee, readsSetting } from './checks';
+import { isHard, relationsAt } from './manyRelations';
 import { playbookMarkdown } from './markdown';
 import { combeeMetricsSchema, combeeStateSchema, roundSchema, type CombeeState } from './saved';
 import { COMBEE_SETTINGS } from './settings';
@@ -21,7 +22,11 @@ const COMBEE = {
   workflow: taughtWorkflow,
   pocket: 'pocket-playbook',
   averaging: overSessions,
-  world: ({ settings }) => atlas(settings.seed),
+  world: ({ settings }) =>
+    atlas(settings.seed, {
+      parts: settings['world.parts'],
+      relations: relationsAt(settings),
+    }),
   usesTools: true,
   pretrained: {
     steps: 10,
@@ -64,7 +69,7 @@ export default {
     trace: { round: roundSchema.optional() },
     state: { schema: combeeStateSchema, phrase: 'its playbook' },
   },
-  pockets: ['pocket-playbook'],
+  pockets: ['pocket-playbook', 'pocket-large-playbook'],
   learnsFrom: 'words',
   notRemote: 'it trains no weights. Give its roles to a chat server instead',
   start: (run) => new CombeeTrainer(run),
@@ -97,6 +102,12 @@ export default {
         'No weight changes. Agents try the three sources side by side, and the model reflects on each attempt. ' +
         'It then merges those lessons into a playbook, which the next agents read.',
       settings: { steps: 8, 'rollout.maxTokens': 16, 'combee.batch': 9, 'eval.every': 1 },
+      levels: {
+        hard: { steps: 24, 'combee.batch': 16, 'eval.every': 4 },
+        hardForPocket: { 'combee.context': 768, 'combee.replyTokens': 264 },
+        mostParts: { pocket: 3, world: RELATIONS.length },
+      },
+      variant: (settings) => isHard(settings) && { pocket: 'pocket-large-playbook' },
     },
     'combee-gepa': {
       ...COMBEE,

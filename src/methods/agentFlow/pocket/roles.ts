@@ -8,8 +8,9 @@ import { drawTips, tipsOf } from '../../../pocket/tips';
 import type { Prompt } from '../../../rollout/workflow';
 import type { Random } from '../../../trace/random';
 import type { ToolCall } from '../../../trace/records';
-import { atlas, NO_RECORD, PEOPLE, RELATIONS, SOURCES } from '../../../worlds/atlas';
+import { atlas, NO_RECORD, PEOPLE, SOURCES, type AtlasTask } from '../../../worlds/atlas';
 import { runCommand } from '../../../worlds/tools';
+import type { World } from '../../../worlds/world';
 import {
   executorPrompt,
   formatPlan,
@@ -38,13 +39,25 @@ export interface AtlasPlay {
   answer: string;
 }
 
-export async function playAtlas(random: Random, playbookShare?: number): Promise<AtlasPlay> {
+const drawTurnLimit = (random: Random): number =>
+  random.uniform() < 0.7 ? 4 : random.integer(1, MOST_TURNS);
+
+export function playAtlas(random: Random, playbookShare?: number): Promise<AtlasPlay> {
   const world = atlas(`demonstration ${random.uniform()}`);
-  const task = world.trainingTask([]);
+  const maxTurns = drawTurnLimit(random);
+  const playbook = drawTips(random, world.grid!.truth, playbookShare);
+  return playTask(random, world, world.trainingTask([]), playbook, maxTurns);
+}
+
+export async function playTask(
+  random: Random,
+  world: World<AtlasTask>,
+  task: AtlasTask,
+  playbook: Map<string, string>,
+  maxTurns = drawTurnLimit(random),
+): Promise<AtlasPlay> {
   const { question, hops, chain } = task;
   const tools = world.tools(task);
-  const maxTurns = random.uniform() < 0.7 ? 4 : random.integer(1, MOST_TURNS);
-  const playbook = drawTips(random, world.grid!.truth, playbookShare);
   const memory: (Plan & { call: ToolCall })[] = [];
   const shown: Showing[] = [];
 
@@ -57,7 +70,7 @@ export async function playAtlas(random: Random, playbookShare?: number): Promise
     shown.push(showing('planner', prompt, formatPlan(plan()), tip ? 1 : SOURCES.length));
 
     const slip = random.uniform();
-    if (slip < STRAY_SHARE / 2) relation = random.pick(RELATIONS);
+    if (slip < STRAY_SHARE / 2) relation = random.pick(world.grid!.rows);
     else if (slip < STRAY_SHARE)
       person = random.pick(random.uniform() < 0.5 ? chain.slice(0, hop + 1) : PEOPLE);
     else if (slip < STRAY_SHARE + BAD_CALL_SHARE) tool = '';

@@ -23,18 +23,27 @@ import {
 } from '../workflow/prompts';
 
 export const MOST_LESSONS = 128;
-const MOST_DRAFTS = Math.floor(Math.sqrt(MOST_LESSONS));
+export const MOST_DRAFTS = Math.floor(Math.sqrt(MOST_LESSONS));
 const PLAYBOOK_SHARE = 0.75;
 /** Of lessons and of drafts' lines. They are outvoted. */
 const DISSENT_SHARE = 0.04;
 const WARNING = 'not';
 
-const tipText = (relation: string, source: string): string => `${relation} @${source}`;
+export const tipText = (relation: string, source: string): string => `${relation} @${source}`;
 const relationIn = (text: string): string => text.split(' ')[0];
 const numbered = (texts: string[]): Tip[] => texts.map((text, id) => ({ id, text }));
 
-function aboutPlay({ playbook, question, memory, answer }: AtlasPlay): Showing[] {
-  const tips = numbered([...playbook].map(([relation, source]) => tipText(relation, source)));
+export const tipsIn = (playbook: Map<string, string>): Tip[] =>
+  numbered([...playbook].map(([relation, source]) => tipText(relation, source)));
+
+/** The generator's reply, and the reflections of ACE and of GEPA. */
+export function aboutPlay({
+  playbook,
+  question,
+  memory,
+  answer,
+}: AtlasPlay): Record<'answering' | 'review' | 'critique', Showing> {
+  const tips = tipsIn(playbook);
   const lookUps = memory
     .filter(({ call }) => !call.failed)
     .map(({ call, tool }) => ({ text: tipText(call.arguments[0], tool), worked: call.result !== NO_RECORD }));
@@ -46,19 +55,19 @@ function aboutPlay({ playbook, question, memory, answer }: AtlasPlay): Showing[]
   const attempt = { question, memory, answer, success: answer !== NO_RECORD };
   const used = cited.length ? ` Used: ${cited.map(({ text }) => text).join(' ')}` : '';
   const tags = cited.map(({ text }) => `${worked.get(text) ? 'helpful' : 'harmful'} ${text} `).join('');
-  return [
-    showing(
+  return {
+    answering: showing(
       'generator',
       underPlaybook(tips, generatorPrompt({ question, tools: [] }, memory)),
       answer + used,
     ),
-    showing('reflector', reviewPrompt(tips, attempt, cited), `${tags}Lesson: ${found}`),
-    showing(
+    review: showing('reflector', reviewPrompt(tips, attempt, cited), `${tags}Lesson: ${found}`),
+    critique: showing(
       'reflector',
       critiquePrompt(tips, attempt),
       `Lesson: ${misleading ? `${WARNING} ${misleading.text}` : found}`,
     ),
-  ];
+  };
 }
 
 /** For each relation that has a tip among `texts`, the commonest one. */
@@ -82,7 +91,7 @@ function tipDrawer(random: Random): (relation: string) => string {
 const someRelations = (random: Random, least = 0): string[] =>
   random.shuffled(RELATIONS).slice(0, random.integer(least, RELATIONS.length));
 
-function listing(role: string, prompt: Prompt, lines: string[]): Showing {
+export function listing(role: string, prompt: Prompt, lines: string[]): Showing {
   return { role, prompt: prompt.terse, reply: listOf(lines), chance: 1 };
 }
 
@@ -118,7 +127,7 @@ export async function playbookEpisode(random: Random): Promise<Showing[]> {
   const play = await playAtlas(random, PLAYBOOK_SHARE);
   return [
     ...play.shown.filter(({ role }) => role === 'planner' || random.uniform() < EASY_SHARE),
-    ...aboutPlay(play),
+    ...Object.values(aboutPlay(play)),
     update(random, false),
     update(random, true),
     merge(random),

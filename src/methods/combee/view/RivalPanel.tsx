@@ -12,6 +12,7 @@ import { sum } from '../../../trace/statistics';
 import { counted } from '../../../trace/units';
 import type { ChoiceGrid } from '../../../worlds/world';
 import { RIVAL_TITLE } from '../agent';
+import { isHard } from '../manyRelations';
 import { notebookIn } from './focusNames';
 
 interface SideProps {
@@ -49,7 +50,8 @@ export function RivalPanel(): ReactNode {
   const run = useRun();
   const { grid, steps } = run;
   const lines = notebookIn(run)?.lines;
-  if (!grid) return null;
+  // The rival's Pocket knows only the easy level's relations.
+  if (!grid || isHard(run.settings)) return null;
   const evaluation = run.evaluations.at(-1);
   const rollouts = sum(steps.slice(0, evaluation?.step).map((metrics) => metrics.combee?.batch ?? 0));
   const playsToo = steps.length === 0 && !waitsForPlay(run);

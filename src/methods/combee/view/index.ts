@@ -1,6 +1,7 @@
 import type { MethodView, Titled } from '../../../app/state/methodViews';
 import { lazyPanels } from '../../../app/ui/lazyPanels';
-import { PEOPLE, RELATIONS } from '../../../worlds/atlas';
+import { PEOPLE } from '../../../worlds/atlas';
+import { relationsAt } from '../manyRelations';
 import { FOCUS_NAME, focusNamed } from './focusNames';
 
 const { load, panel } = lazyPanels(() => import('./panels'));
@@ -21,7 +22,7 @@ export default {
   },
   Experiments: panel('Experiments'),
   Status: panel('Spending'),
-  vocabulary: () => ({ Relations: RELATIONS, People: PEOPLE }),
+  vocabulary: ({ settings }) => ({ Relations: relationsAt(settings), People: PEOPLE }),
   // Map, reduce and merge.
   replayParts: 3,
   focus: {
