@@ -43,7 +43,7 @@ test('one click fetches the questions and the model, and the warmed agent takes 
   await page.keyboard.press('Escape');
 
   await app.button('Ask').click();
-  await page.getByLabel('Question').fill('Who made Low Tide?');
+  await page.getByLabel('Question', { exact: true }).fill('Who made Low Tide?');
   await app.button('Ask both').click();
   await page.locator('.answers[data-over="true"]').waitFor();
   expect(await page.getByRole('region', { name: 'Trained', exact: true }).innerText()).toContain('search:');

@@ -212,10 +212,10 @@ test('a damaged file and one from a newer version are each refused by name, and 
 test('Ask shows both agents on the memory board, and explains a question that the world cannot answer', async () => {
   const app = await trainedTo(1);
   await app.button('Ask').click();
-  await app.page.getByLabel('Question').fill('What is the capital of France?');
+  await app.page.getByLabel('Question', { exact: true }).fill('What is the capital of France?');
   await app.button('Ask both').click();
   await alertIn(app, 'such as');
-  await app.page.getByLabel('Question').fill("ada's rival");
+  await app.page.getByLabel('Question', { exact: true }).fill("ada's rival");
   await app.button('Ask both').click();
   await app.page.locator('[data-over="true"]').waitFor();
   expect(await app.page.locator('.asked h2').textContent()).toBe('Who is the rival of Ada?');

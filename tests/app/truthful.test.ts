@@ -49,7 +49,7 @@ test('Ask, What if and the settings never keep what is no longer so', async () =
   await playToTheEnd(app);
   await app.button('Ask').click();
   await page.getByText('drawn afresh for each question').waitFor();
-  await page.getByLabel('Question').fill('Who is the mother of the friend of Ada?');
+  await page.getByLabel('Question', { exact: true }).fill('Who is the mother of the friend of Ada?');
   await app.button('Ask both').click();
   await alertIn(app, 'does not know "mother"');
 

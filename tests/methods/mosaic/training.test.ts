@@ -146,7 +146,9 @@ test.each(ESTIMATED.flatMap((recipe) => ESTIMATOR_NAMES.map((name) => [name, rec
     const before = await bytesOf(backend(), policy);
     const { metrics } = await run.train();
     expect(metrics.gradientNorm).toBeGreaterThan(0);
-    expect('positiveGainShare' in metrics).toBe(name === 'mosaic' && !RECIPES[recipe].isSingleTurn);
+    expect('positiveGainShare' in metrics).toBe(
+      ['mosaic', 'probe'].includes(name) && !RECIPES[recipe].isSingleTurn,
+    );
     const { normal, compaction, subagent } = metrics.allocation!;
     expect(sum([normal, compaction, subagent])).toBeCloseTo(metrics.sessions, 9);
     expect((await bytesOf(backend(), policy)).equals(before)).toBe(false);
