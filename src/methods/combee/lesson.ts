@@ -57,7 +57,8 @@ export default {
       look: 'flow',
       spotIn: ({ traces }) => spotOf(traces[0]),
       says: (scene) => [
-        `This is AgentFlow’s task again, but now the three sources share ${scene.grid!.rows.length} relations. ${untrainedInWords(scene)}`,
+        `This is AgentFlow’s task again, but now the three sources share ${scene.grid!.rows.length} relations. ` +
+          untrainedInWords(scene),
         `No weight may change. ${scene.settings['combee.batch']} agents try tasks side by side, ` +
           'and the model writes a {reflection} on each {rollout}. Select one to read what it saw.',
       ],
@@ -96,7 +97,8 @@ export default {
         'With its playbook, the agent’s favourite source is the right one for ' +
           `*${rowsRight(scene)[1]} of ${scene.grid!.rows.length}* relations. ` +
           'Check the lines against the truth in this table.',
-        'AgentFlow puts the same secret into weights, where nobody can read or edit it. Select a line to see the rollouts that it came from.',
+        'AgentFlow puts the same secret into weights, where nobody can read or edit it. ' +
+          'Select a line to see the rollouts that it came from.',
       ],
     },
     {
@@ -116,9 +118,12 @@ export default {
         ],
         outcomeOf: (run) => Number(coverOf(run) >= 1 / 2) + Number(coverOf(run) > 3 / 4),
         finds: (scene) => [
-          `The playbook has *${counted(linesOf(scene), 'line')}*, and *${percent(lostShare(scene))}* of the new lessons were lost on the way. ${brokenInWords(scene)}`,
+          `The playbook has *${counted(linesOf(scene), 'line')}*, ` +
+            `and *${percent(lostShare(scene))}* of the new lessons were lost on the way. ` +
+            brokenInWords(scene),
           coverOf(scene) < 1 / 2
-            ? 'The call read them all and kept too little. That is the paper’s overload, but here we built it in, by teaching the model on short lists alone.'
+            ? 'The call read them all and kept too little. That is the paper’s overload, ' +
+              'but here we built it in, by teaching the model on short lists alone.'
             : 'On this seed many lessons got through all the same, since a lost one can be found again.',
         ],
       },
@@ -127,8 +132,10 @@ export default {
       title: 'To take away',
       isBroken: true,
       says: () => [
-        'A prompt can be trained as weights can: try, give credit, and update. Here the credit is a {reflection}, and the update is a sentence.',
-        'It needs only text from the model, so it also works with one that is too large to train. It cannot teach a skill that the model lacks.',
+        'A prompt can be trained as weights can: try, give credit, and update. ' +
+          'Here the credit is a {reflection}, and the update is a sentence.',
+        'It needs only text from the model, so it also works with one that is too large to train. ' +
+          'It cannot teach a skill that the model lacks.',
       ],
     },
   ],

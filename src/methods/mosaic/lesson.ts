@@ -102,7 +102,8 @@ export default {
           `and the {context} holds only ${scene.settings['rollout.contextTokens']} {token|tokens}. ` +
           'When it is full the agent writes a summary and goes on from that alone. This is {compaction}.',
         `So the selected {rollout} is ${groupAt(scene).rollouts[scene.rollout].sessions.length} {session|sessions}. ` +
-          'A fact that a summary drops can be looked up again while turns last, so the outcome says little about any one of them.',
+          'A fact that a summary drops can be looked up again while turns last, ' +
+          'so the outcome says little about any one of them.',
         untrainedInWords(scene),
       ],
     },

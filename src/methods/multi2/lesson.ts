@@ -107,7 +107,8 @@ export default {
           TRENDS.indexOf(trendOf([rise(halvesOf(run).cloning), rise(halvesOf(run).critic)])),
         finds: (scene) => [
           halvesInWords(scene),
-          'Not all of the second half is the critic’s doing, since more supervised steps would teach something too. To compare at equal steps, train this recipe with Last stage set to warm-up.',
+          'Not all of the second half is the critic’s doing, since more supervised steps would teach something too. ' +
+            'To compare at equal steps, train this recipe with Last stage set to warm-up.',
         ],
       },
     },

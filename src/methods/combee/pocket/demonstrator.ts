@@ -123,10 +123,14 @@ function merge(random: Random): Showing {
   return listing('merger', mergerPrompt('', drafts), agreed(drafts.flat()));
 }
 
+/** Every plan, and a share of the executor's and the verifier's replies, which are soon learnt. */
+export const worthShowing = (random: Random, { shown }: AtlasPlay): Showing[] =>
+  shown.filter(({ role }) => role === 'planner' || random.uniform() < EASY_SHARE);
+
 export async function playbookEpisode(random: Random): Promise<Showing[]> {
   const play = await playAtlas(random, PLAYBOOK_SHARE);
   return [
-    ...play.shown.filter(({ role }) => role === 'planner' || random.uniform() < EASY_SHARE),
+    ...worthShowing(random, play),
     ...Object.values(aboutPlay(play)),
     update(random, false),
     update(random, true),

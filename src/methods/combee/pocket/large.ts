@@ -2,9 +2,9 @@
  * The Pocket of the hard level reads a playbook of up to 64 lines. Its curator is shown one lesson at a time, as in a
  * sequential run, so whatever it does with a batch is untaught. Its merger is shown drafts of every length.
  */
+import { commonLength } from '../../../engine/packing';
 import type { Sequence } from '../../../engine/scorer';
 import { ReplyCurriculum } from '../../../pocket/curriculum';
-import { EASY_SHARE } from '../../../pocket/demonstrate';
 import type { Showing } from '../../../pocket/showing';
 import { drawTips } from '../../../pocket/tips';
 import type { Random } from '../../../trace/random';
@@ -13,7 +13,7 @@ import { atlas, SOURCES } from '../../../worlds/atlas';
 import { playTask } from '../agent';
 import { MANY_RELATIONS } from '../manyRelations';
 import { curatorPrompt, mergerPrompt, NOTHING } from '../workflow/prompts';
-import { aboutPlay, listing, MOST_DRAFTS, tipsIn, tipText } from './demonstrator';
+import { aboutPlay, listing, MOST_DRAFTS, tipsIn, tipText, worthShowing } from './demonstrator';
 
 /** They share one playbook, which the engine reads once. */
 const TASKS_AN_EPISODE = 4;
@@ -46,28 +46,17 @@ export async function largeEpisode(random: Random): Promise<Showing[]> {
   for (const index of range(TASKS_AN_EPISODE)) {
     const play = await playTask(random, world, world.trainingTask([index]), playbook);
     const { answering, review } = aboutPlay(play);
-    shown.push(
-      ...play.shown.filter(({ role }) => role === 'planner' || random.uniform() < EASY_SHARE),
-      ...[answering, review, curation(random, playbook)],
-    );
+    shown.push(...worthShowing(random, play), answering, review, curation(random, playbook));
   }
   return shown;
-}
-
-function sharedLength(a: ArrayLike<number>, b: ArrayLike<number>): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
 }
 
 /** If each prompt were charged for its playbook, a batch would hold hardly any replies. */
 export class SharedPlaybookCurriculum extends ReplyCurriculum {
   protected override tokensIn(sequences: Sequence[]): number {
-    return sum(
-      sequences.map(
-        ({ ids }, at) =>
-          ids.length - Math.max(0, ...sequences.slice(0, at).map((other) => sharedLength(ids, other.ids))),
-      ),
+    const sharedWithEarlier = sequences.map(({ ids }, at) =>
+      Math.max(0, ...sequences.slice(0, at).map((earlier) => commonLength(ids, earlier.ids))),
     );
+    return super.tokensIn(sequences) - sum(sharedWithEarlier);
   }
 }
