@@ -73,7 +73,13 @@ export interface Effect extends Estimate {
   stretches: { before: number; after: number }[];
 }
 
-function stretchesOf({ task, key, rollouts }: Group, purpose: string): Stretch[][] {
+/**
+ * For `credit`, all of a group's cuts go on with the same random numbers. Luck that a session has no part in then
+ * cancels in its effect. An effect's interval assumes that they differ, so for a reader they do.
+ */
+type Purpose = 'measure' | 'credit';
+
+function stretchesOf({ task, key, rollouts }: Group, purpose: Purpose): Stretch[][] {
   // Rollouts that have said the same so far stand at the same point, and share its continuations.
   const cuts = new Map<string, Cut>();
   return rollouts.map((recorded, rollout) => {
@@ -84,7 +90,8 @@ function stretchesOf({ task, key, rollouts }: Group, purpose: string): Stretch[]
       const { trained, ids, turns } = sessionAt(recorded, path)!;
       if (trained && path !== stretches.at(-1)?.path) {
         const script = { recorded, kept: order.slice(0, index) };
-        if (!cuts.has(said)) cuts.set(said, new Cut(task, script, [...key, purpose, rollout, index]));
+        const place = purpose === 'credit' ? [] : [rollout, index];
+        if (!cuts.has(said)) cuts.set(said, new Cut(task, script, [...key, purpose, ...place]));
         stretches.push({ path, cut: cuts.get(said)! });
       }
       const { tokens, text } = turns[turn];
@@ -114,7 +121,7 @@ export class Measurement {
 
   constructor(
     private readonly groups: Group[],
-    purpose = 'measure',
+    purpose: Purpose = 'measure',
   ) {
     this.stretches = groups.map((group) => stretchesOf(group, purpose));
     this.cuts = [...new Set(this.stretches.flat(2).map(({ cut }) => cut))];

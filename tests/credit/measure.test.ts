@@ -91,8 +91,8 @@ async function enumerate(agent: Agent) {
   return all;
 }
 
-test('measured effects match those enumerated in a small world, within their intervals', async () => {
-  const agent = await diceAgent();
+/** Each session's measured effect, beside its true one. */
+async function besideTruth(agent: Agent, count: number, samples: number, purpose?: 'credit') {
   const all = await enumerate(agent);
   expect(sum(all.map(({ chance }) => chance))).toBeCloseTo(1, 4);
   function chanceAfter(prefix: string) {
@@ -103,18 +103,22 @@ test('measured effects match those enumerated in a small world, within their int
     );
   }
 
-  const groups = await rollOut(agent, Array(24).fill(TASK), 2, ['dice']);
-  const measurement = await new Measurement(groups).refine(agent, 64);
-  const sessions = groups.flatMap(({ rollouts }, group) =>
+  const groups = await rollOut(agent, Array(count).fill(TASK), 2, ['dice']);
+  const measurement = await new Measurement(groups, purpose).refine(agent, samples);
+  return groups.flatMap(({ rollouts }, group) =>
     rollouts.flatMap(({ answer }, rollout) =>
       Object.entries(measurement.effects[group][rollout]).map(([path, found]) => {
         const steps = OWNERS.map((owner, at) =>
           owner === path ? chanceAfter(answer.slice(0, at + 1)) - chanceAfter(answer.slice(0, at)) : 0,
         );
-        return { ...found, truth: sum(steps) };
+        return { ...found, path, truth: sum(steps) };
       }),
     ),
   );
+}
+
+test('measured effects match those enumerated in a small world, within their intervals', async () => {
+  const sessions = await besideTruth(await diceAgent(), 24, 64);
   expect(sessions).toHaveLength(24 * 2 * 4);
   const covers = (truth, { low, high }) => Number(low - 1e-9 <= truth && truth <= high + 1e-9);
   expect(mean(sessions.map((each) => covers(each.truth, each)))).toBeGreaterThan(0.92);
@@ -123,12 +127,24 @@ test('measured effects match those enumerated in a small world, within their int
   expect(mean(sessions.map((each) => covers(0, each)))).toBeLessThan(0.7);
 });
 
+test('for training, cuts share their luck, which leaves the effects unbiased and less noisy', async () => {
+  const agent = await diceAgent();
+  const errorsOf = async (purpose?: 'credit') =>
+    (await besideTruth(agent, 96, 4, purpose))
+      .filter(({ path }) => path === 'left')
+      .map(({ value, truth }) => value - truth);
+  const [apart, shared] = [await errorsOf(), await errorsOf('credit')];
+  const noise = (errors) => mean(errors.map((error) => error ** 2));
+  expect(Math.abs(mean(shared))).toBeLessThan(0.03);
+  expect(noise(shared)).toBeLessThan(0.5 * noise(apart));
+});
+
 test('samples drawn in rounds are the samples drawn at once', async () => {
   const agent = await diceAgent();
   const groups = await rollOut(agent, [TASK], 4, ['rounds']);
   const inRounds = await (await new Measurement(groups).refine(agent, 3)).refine(agent, 5);
   expect(inRounds.effects).toEqual((await new Measurement(groups).refine(agent, 8)).effects);
-  expect(inRounds.effects).not.toEqual((await new Measurement(groups, 'other').refine(agent, 8)).effects);
+  expect(inRounds.effects).not.toEqual((await new Measurement(groups, 'credit').refine(agent, 8)).effects);
 });
 
 test('no effect is made up when no continuation could be scored', async () => {
