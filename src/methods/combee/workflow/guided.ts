@@ -1,5 +1,5 @@
 import type { Rollout, Workflow } from '../../../rollout/workflow';
-import { citing, underPlaybook, type Tip } from './prompts';
+import { advised, citing, type Tip } from './prompts';
 import { withoutCitations } from './replies';
 
 /**
@@ -12,15 +12,10 @@ export function guided(workflow: Workflow, tips: readonly Tip[], cites: boolean)
     ({ ask }: Rollout): Rollout['ask'] =>
     async (role, path, prompt, state) => {
       if (cites && role === workflow.answeringRole) {
-        const turn = await ask(role, path, underPlaybook(tips, citing(prompt)), state);
+        const turn = await ask(role, path, advised(tips, citing(prompt)), state);
         return { ...turn, text: withoutCitations(turn.text) };
       }
-      return ask(
-        role,
-        path,
-        workflow.trainedRoles.includes(role) ? underPlaybook(tips, prompt) : prompt,
-        state,
-      );
+      return ask(role, path, workflow.trainedRoles.includes(role) ? advised(tips, prompt) : prompt, state);
     };
   return { ...workflow, run: (rollout) => workflow.run({ ...rollout, ask: askWith(rollout) }) };
 }

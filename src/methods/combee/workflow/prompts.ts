@@ -31,23 +31,29 @@ export const listOf = (items: readonly string[]): string => bulleted(items) || `
 
 const terseTips = (tips: readonly Tip[]): string => tips.map(({ text }) => ` ${text}`).join('');
 
-export function playbookPrompt(tips: readonly Tip[]): Prompt {
+export function playbookPrompt(tips: readonly Tip[], heading = 'Playbook'): Prompt {
   return {
     terse: tips.length ? `Tips:${terseTips(tips)}\n` : '',
-    instructed: `Playbook:\n${tips.map(({ id, text }) => `[${id}] ${text}`).join('\n') || '(empty)'}`,
+    instructed: `${heading}:\n${tips.map(({ id, text }) => `[${id}] ${text}`).join('\n') || '(empty)'}`,
   };
 }
 
 /** The playbook goes first, so that all of a step's prompts share a prefix. */
-export function underPlaybook(tips: readonly Tip[], prompt: Prompt): Prompt {
-  const { terse, instructed } = playbookPrompt(tips);
+export function underPlaybook(tips: readonly Tip[], prompt: Prompt, heading?: string): Prompt {
+  const { terse, instructed } = playbookPrompt(tips, heading);
   return { ...prompt, terse: terse + prompt.terse, instructed: `${instructed}\n\n${prompt.instructed}` };
+}
+
+/** For the agent itself. Unless it is told what a playbook is for, a small model copies it out before its answer. */
+export function advised(tips: readonly Tip[], prompt: Prompt): Prompt {
+  const task = { ...prompt, instructed: `Task: ${prompt.instructed}` };
+  return underPlaybook(tips, task, 'Playbook of advice, to follow and not to repeat');
 }
 
 export function citing({ terse, instructed, form }: Prompt): Prompt {
   return {
     terse,
-    instructed: `${instructed}\nIf you used the playbook, add a second line: "Used:" and the ids, each in brackets.`,
+    instructed: `${instructed}\nAfter the answer, you may add a line "Used:" with the ids of the advice that you followed.`,
     form: form && [form, oneOf(['', ['\nUsed:', ANY_TEXT]])],
   };
 }
