@@ -8,7 +8,7 @@ import type { Course, RecipeName, Settings } from './spec';
 export const ADDED_SETTINGS: Partial<Settings> = {
   'world.level': 'easy',
   'world.parts': 0,
-  'world.misfiled': 0,
+  'world.unreliable': 0,
   'world.distractors': 2,
   'rollout.spans': false,
   'warmup.steps': 0,

@@ -20,7 +20,7 @@ export interface Levels {
   hardForPocket?: Partial<Settings>;
   /** In a question: as many as its Pocket was taught to read, and as many as the world can ask. */
   mostParts: Record<'pocket' | 'world', number>;
-  /** Whether its facts are kept in sources, and so can be misfiled. */
+  /** Whether its facts are kept in sources, which can be unreliable. */
   hasSources?: boolean;
 }
 

@@ -24,8 +24,8 @@ const USUAL_HOPS: Parts = [1, 3];
 export interface AtlasOptions {
   /** The hops of every question. */
   parts?: number;
-  /** The share of facts that are not in their relation's source, and are in one of the others. */
-  misfiled?: number;
+  /** The chance that a source fails to find a record that it has. */
+  unreliable?: number;
   /** In place of the usual six. */
   relations?: string[];
 }
@@ -70,20 +70,22 @@ function fact({ id, hops, chain }: AtlasTask, relation: string, person: string):
   return new Random([id, relation, person]).pick(strangers);
 }
 
-/** The one source that has a fact. A task's facts stay where they are, so asking again is no use, and asking elsewhere is. */
-export const filing =
-  ({ id }: Task, truth: number[], misfiled = 0, relations = RELATIONS) =>
-  (relation: string, person: string): number => {
-    const usual = truth[relations.indexOf(relation)];
-    const random = new Random([id, 'filing', relation, person]);
-    return random.uniform() < misfiled
-      ? (usual + random.integer(1, SOURCES.length - 1)) % SOURCES.length
-      : usual;
-  };
+type Finds = (source: number, relation: string, person: string) => boolean;
 
-/** The sources as tools. `reply` is told whether this one has the fact. */
+/** Whether a look-up finds its record, in one rollout. Each try has its own luck, which is the same in every rollout of the task. */
+export function finding({ id }: Task, truth: number[], unreliable = 0, relations = RELATIONS): Finds {
+  const tries = new Map<string, number>();
+  return (source, relation, person) => {
+    if (source !== truth[relations.indexOf(relation)]) return false;
+    const record = `${relation} ${person}`;
+    tries.set(record, (tries.get(record) ?? 0) + 1);
+    return new Random([id, 'luck', record, tries.get(record)!]).uniform() >= unreliable;
+  };
+}
+
+/** The sources as tools. `reply` is told whether this one found the fact. */
 export function sourceTools(
-  sourceOf: ReturnType<typeof filing>,
+  finds: Finds,
   reply: (relation: string, person: string, knows: boolean) => string,
   relations = RELATIONS,
 ): Tool[] {
@@ -95,7 +97,7 @@ export function sourceTools(
     run([relation, person]) {
       if (!relations.includes(relation)) throw new BadCall(`"${relation}" is not a relation`);
       if (!PEOPLE.includes(person)) throw new BadCall(`nobody is called "${person}"`);
-      return reply(relation, person, sourceOf(relation, person) === source);
+      return reply(relation, person, finds(source, relation, person));
     },
   }));
 }
@@ -115,7 +117,7 @@ export function choicesIn(trajectory: Trajectory, relations = RELATIONS): [strin
 
 export function atlas(
   seed: number | string,
-  { parts, misfiled, relations = RELATIONS }: AtlasOptions = {},
+  { parts, unreliable, relations = RELATIONS }: AtlasOptions = {},
 ): World<AtlasTask> {
   const hops = partsOr(USUAL_HOPS, parts);
   const truth = new Random([seed, 'atlas secret']).shuffled(
@@ -130,7 +132,7 @@ export function atlas(
     answerKind: { words: [...PEOPLE, NO_RECORD], most: 1 },
     tools: (task) =>
       sourceTools(
-        filing(task, truth, misfiled, relations),
+        finding(task, truth, unreliable, relations),
         (relation, person, knows) => (knows ? fact(task, relation, person) : NO_RECORD),
         relations,
       ),

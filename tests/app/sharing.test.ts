@@ -48,13 +48,13 @@ async function savedRuns(app: AppPage) {
 test("the finer settings follow the world's level, unless they were chosen, and a link holds both", async () => {
   const app = await openLink(`recipe=mosaic-fork&${SMALL}`);
   const valueOf = (label: string) => app.page.getByLabel(label, { exact: true }).inputValue();
-  const shown = () => Promise.all(['Parts of a question', 'Misfiled facts', 'Turn limit'].map(valueOf));
+  const shown = () => Promise.all(['Parts of a question', 'Unreliable sources', 'Turn limit'].map(valueOf));
   await app.set({ Level: 'hard' });
-  await expect.poll(shown).toEqual(['3', '0.3', '4']);
-  await app.set({ 'Misfiled facts': 0.1 });
+  await expect.poll(shown).toEqual(['3', '0.5', '4']);
+  await app.set({ 'Unreliable sources': 0.1 });
   await app.untilReady();
   const opened = await open(await copiedLink(app));
-  expect(await opened.page.getByLabel('Misfiled facts', { exact: true }).inputValue()).toBe('0.1');
+  expect(await opened.page.getByLabel('Unreliable sources', { exact: true }).inputValue()).toBe('0.1');
   expect(await opened.page.getByLabel('Turn limit', { exact: true }).inputValue()).toBe('4');
   await app.set({ Level: 'easy' });
   await expect.poll(shown).toEqual(['0', '0.1', '2']);

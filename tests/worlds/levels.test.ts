@@ -16,28 +16,27 @@ async function open(recipe: string, ...set: string[]) {
 }
 
 test.each([0, 0.3, 1])(
-  'with a share of %d misfiled, each fact is in just one source, and stays there',
-  async (misfiled) => {
-    const world = atlas(5, { parts: 6, misfiled });
-    const moved: number[] = [];
+  'with sources unreliable at %d, each try has its own luck, and every rollout of a task has the same',
+  async (unreliable) => {
+    const world = atlas(5, { parts: 6, unreliable });
+    const missed: number[][] = [];
     for (const task of world.heldOutTasks(100)) {
       expect(task.hops).toHaveLength(6);
+      const [direct, roundabout] = [world.tools(task), world.tools(task)];
       for (const [at, relation] of task.hops.entries()) {
-        const ask = async () =>
-          (
-            await Promise.all(
-              SOURCES.map((source) =>
-                runCommand(world.tools(task), `${source} ${relation} ${task.chain[at]}`),
-              ),
-            )
-          ).map(({ result }) => result);
-        const results = await ask();
-        expect(results.filter((result) => result !== NO_RECORD)).toEqual([task.chain[at + 1]]);
-        expect(await ask()).toEqual(results);
-        moved.push(Number(results[world.grid!.truth[RELATIONS.indexOf(relation)]] === NO_RECORD));
+        const right = SOURCES[world.grid!.truth[RELATIONS.indexOf(relation)]];
+        const ask = async (tools, source) =>
+          (await runCommand(tools, `${source} ${relation} ${task.chain[at]}`)).result;
+        for (const source of SOURCES.filter((each) => each !== right))
+          expect(await ask(roundabout, source)).toBe(NO_RECORD);
+        const results = [await ask(direct, right), await ask(direct, right)];
+        expect([await ask(roundabout, right), await ask(roundabout, right)]).toEqual(results);
+        for (const result of results) expect([NO_RECORD, task.chain[at + 1]]).toContain(result);
+        missed.push(results.map((result) => Number(result === NO_RECORD)));
       }
     }
-    expect(mean(moved)).toBeCloseTo(misfiled, 1);
+    expect(mean(missed.flat())).toBeCloseTo(unreliable, 1);
+    expect(mean(missed.map(([first, second]) => first * second))).toBeCloseTo(unreliable ** 2, 1);
   },
 );
 
@@ -60,7 +59,7 @@ test.each([0, 8])('a look-up comes with %d distractors', async (gossip) => {
 test.each(['flow-grpo', 'mosaic-compact', 'mosaic-fork'])(
   'at the hard level, rollouts of %s have many trained sessions, and their number varies in a group',
   async (recipe) => {
-    const { groups } = await (await open(recipe, 'world.level=hard')).preview();
+    const { groups } = await (await open(recipe, 'world.level=hard', 'rollout.tasks=24')).preview();
     const counts = groups.map(({ rollouts }) => rollouts.map((each) => trainedSessions(each).length));
     expect(mean(counts.flat())).toBeGreaterThan(4.5);
     expect(counts.filter((group) => new Set(group).size > 1).length).toBeGreaterThan(2);
@@ -81,8 +80,8 @@ test('at the hard level, Combee learns true lines about many of 64 relations', a
 
 test("a finer setting wins over the level's, and a pretrained model keeps a context that it can use", () => {
   const hard = { 'world.level': 'hard' } as const;
-  expect(settingsFor('flow-grpo', true, { ...hard, 'world.misfiled': 0 })).toMatchObject({
-    'world.misfiled': 0,
+  expect(settingsFor('flow-grpo', true, { ...hard, 'world.unreliable': 0 })).toMatchObject({
+    'world.unreliable': 0,
     'world.parts': 3,
   });
   expect(settingsFor('mosaic-compact', false, hard)).toMatchObject({
@@ -98,6 +97,6 @@ test.each([
     'world.level is for the built-in tasks of flow-grpo, mosaic-compact, mosaic-fork, combee-ace',
   ],
   ['combee-gepa', 'world.level=hard', 'world.level is for the built-in tasks of'],
-  ['mosaic-compact', 'world.misfiled=0.1', 'the world of mosaic-compact has no world.misfiled'],
+  ['mosaic-compact', 'world.unreliable=0.1', 'the world of mosaic-compact has no world.unreliable'],
   ['flow-grpo', 'world.parts=4', 'can be 3 at most'],
 ])('%s refuses %s', (recipe, setting, message) => expect(open(recipe, setting)).rejects.toThrow(message));

@@ -59,9 +59,9 @@ export default {
       pocket: 'pocket',
       averaging: overSessions,
       world: ({ settings }) =>
-        atlas(settings.seed, { parts: settings['world.parts'], misfiled: settings['world.misfiled'] }),
+        atlas(settings.seed, { parts: settings['world.parts'], unreliable: settings['world.unreliable'] }),
       levels: {
-        hard: { 'world.parts': 3, 'world.misfiled': 0.2, 'rollout.maxTurns': 7, steps: 40 },
+        hard: { 'world.parts': 3, 'world.unreliable': 0.5, 'rollout.maxTurns': 8, steps: 24 },
         mostParts: { pocket: 3, world: RELATIONS.length },
         hasSources: true,
       },

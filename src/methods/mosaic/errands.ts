@@ -8,7 +8,7 @@ import { range } from '../../trace/statistics';
 import {
   atlas,
   choicesIn,
-  filing,
+  finding,
   type AtlasOptions,
   NO_RECORD,
   PEOPLE,
@@ -89,7 +89,7 @@ function nameOf({ id, wanted }: ErrandsTask, part: Part): string {
 
 export function errands(
   seed: number | string,
-  { parts, misfiled, isScattered }: ErrandsOptions = {},
+  { parts, unreliable, isScattered }: ErrandsOptions = {},
 ): World<ErrandsTask> {
   const count = partsOr(USUAL_PARTS, parts);
   const grid = { ...atlas(seed).grid!, ...(!isScattered && { truth: oneSourceForAll(seed) }) };
@@ -100,7 +100,7 @@ export function errands(
     taskFor: (text) => readTask([seed, 'errands', 'asked'], text, count[1]),
     answerKind: { words: [...PEOPLE, NO_RECORD], most: count[1] },
     tools: (task) =>
-      sourceTools(filing(task, grid.truth, misfiled), (relation, person, knows) => {
+      sourceTools(finding(task, grid.truth, unreliable), (relation, person, knows) => {
         return `${partOf({ person, relation })} ${knows ? nameOf(task, { person, relation }) : NO_RECORD}`;
       }),
     reward: listMatch,

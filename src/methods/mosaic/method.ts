@@ -60,9 +60,16 @@ export default {
       pocket: 'pocket-fork',
       averaging: overRollout,
       world: ({ settings }) =>
-        errands(settings.seed, { parts: settings['world.parts'], misfiled: settings['world.misfiled'] }),
+        errands(settings.seed, {
+          parts: settings['world.parts'],
+          unreliable: settings['world.unreliable'],
+        }),
       levels: {
-        hard: { 'world.parts': 3, 'world.misfiled': 0.3, 'rollout.maxTurns': 4, 'rollout.subagentTurns': 1 },
+        hard: {
+          ...{ 'world.parts': 3, 'world.unreliable': 0.5, 'rollout.maxTurns': 4, 'rollout.subagentTurns': 1 },
+          // With 64 rollouts a step, any estimator finds the source as fast as the learning rate lets it.
+          ...{ 'rollout.tasks': 2, 'rollout.groupSize': 4, 'credit.samples': 16, steps: 60 },
+        },
         mostParts: { pocket: 3, world: 12 },
         hasSources: true,
       },
