@@ -39,7 +39,7 @@ const multi2 = (settings = {}) => [
 const linesOf = (events, kind: string) => events.filter(({ event }) => event === kind);
 
 /** Pays a quarter for any action, and ends after `index + 1` of them. `spoil` may take a step's reply over. */
-async function openEnv({ capacity = 1, listsTasks = true, spoil = undefined } = {}) {
+async function openEnv({ capacity = 1, listsTasks = true, demonstrates = false, spoil = undefined } = {}) {
   const seen = { resets: [], actions: [], sockets: 0, most: 0 };
   const routes = {
     '/schema': { action: { properties: { metadata: {}, say: { type: 'string' } }, required: ['say'] } },
@@ -67,8 +67,10 @@ async function openEnv({ capacity = 1, listsTasks = true, spoil = undefined } = 
       if (type === 'reset') {
         seen.resets.push((reset = data));
         steps = 0;
+        // No two are alike.
+        const demonstration = demonstrates ? [{ action: `say ${seen.resets.length}` }] : undefined;
         return send('observation', {
-          observation: { instruction: 'Talk.', text: 'Go.', metadata: { hidden: 'SECRET' } },
+          observation: { instruction: 'Talk.', text: 'Go.', metadata: { hidden: 'SECRET', demonstration } },
         });
       }
       seen.actions.push(data);
@@ -165,6 +167,26 @@ test.each(['hierarchy', 'flat'])(
     expect(readFileSync(join(to, 'trajectories.jsonl'), 'utf8')).toContain('Take the key');
   },
 );
+
+test('a resumed run learns from the demonstrations that it was given, though the environment would now give others', async () => {
+  const { env } = await openEnv({ demonstrates: true });
+  const saved = join(scratch(), 'run');
+  await run(
+    'train',
+    ...multi2({ ...stages(2), 'eval.tasks': 1 }),
+    '--env',
+    env,
+    '--steps',
+    '1',
+    '--out',
+    saved,
+  );
+  async function nextLoss() {
+    const flags = ['--resume', saved, '--steps', '2', '--out', join(scratch(), 'run')];
+    return linesOf(await run('train', ...flags, '--env', env), 'step')[0].loss;
+  }
+  expect(await nextLoss()).toBe(await nextLoss());
+});
 
 test('an OpenEnv server is played within its capacity, and scored by its own rewards and split', async () => {
   const { env, seen } = await openEnv({ capacity: 3 });

@@ -5,6 +5,8 @@ import { parseJson } from '../../io/folder';
 import { readTensors, withPrefix, type StoredTensor, type WrittenTensors } from '../../models/safetensors';
 import { Refusal } from '../../trace/refusal';
 import type { Critic } from './critic';
+import { dataSetSchema } from './dataFile';
+import type { DataSet } from './dataSet';
 import { FRESH_CAPACITY, type FreshBuffer } from './experience';
 
 const [count, number] = [z.int().nonnegative(), z.number()];
@@ -30,13 +32,34 @@ const bufferSchema = z
   .array(z.object({ prompt: ids, reply: ids, reward: z.number(), next: ids.optional() }))
   .max(FRESH_CAPACITY);
 
-/** Floats, and then bytes. */
-export function hostTensorsOf(critic: Critic, fresh: FreshBuffer): WrittenTensors {
+/** The expert's patience is the one setting of the data that can change within a run. */
+export interface Recorded {
+  patience: number;
+  data: DataSet;
+}
+
+const recordedSchema = z.object({ patience: count, data: dataSetSchema });
+
+function jsonTensor(value: unknown): { shape: number[]; data: Uint8Array } {
+  const data = new TextEncoder().encode(JSON.stringify(value));
+  return { shape: [data.length], data };
+}
+
+const textOf = async ({ file, offset, bytes }: StoredTensor): Promise<string> =>
+  new TextDecoder().decode(await file.read(offset, bytes));
+
+/** Floats, and then bytes. `shown` is what an environment demonstrated, which it might not do alike a second time. */
+export function hostTensorsOf(critic: Critic, fresh: FreshBuffer, shown?: Recorded): WrittenTensors {
   const tensors: WrittenTensors = new Map();
   for (const [name, { shape, data }] of critic.tensors)
     tensors.set(`critic/${name}`, { shape, data: data.slice() });
-  const buffer = new TextEncoder().encode(JSON.stringify(fresh.entries));
-  return tensors.set('buffer', { shape: [buffer.length], data: buffer });
+  tensors.set('buffer', jsonTensor(fresh.entries));
+  return shown ? tensors.set('shown', jsonTensor(shown)) : tensors;
+}
+
+export async function shownIn(tensors: Map<string, StoredTensor>): Promise<Recorded | undefined> {
+  const shown = tensors.get('shown');
+  return shown && parseJson('its demonstrations', await textOf(shown), recordedSchema);
 }
 
 export async function restoreHostState(
@@ -52,8 +75,7 @@ export async function restoreHostState(
     sourceOf(heads).check(name, shape);
     data.set(heads.get(name)!.data);
   }
-  const json = new TextDecoder().decode(await buffer.file.read(buffer.offset, buffer.bytes));
-  fresh.entries = parseJson('its buffer', json, bufferSchema);
+  fresh.entries = parseJson('its buffer', await textOf(buffer), bufferSchema);
   fresh.added = counts.freshAdded;
   critic.steps = counts.criticSteps;
 }

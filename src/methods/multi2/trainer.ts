@@ -14,7 +14,7 @@ import { dataSetOf, divisionOf, hasTwoAdapters, learningRateAt, stageNameAt } fr
 import { Critic } from './critic';
 import type { DataSet } from './dataSet';
 import { checkRowsFit, FreshBuffer } from './experience';
-import { hostTensorsOf, restoreHostState, type Multi2Counts } from './saved';
+import { hostTensorsOf, restoreHostState, shownIn, type Multi2Counts, type Recorded } from './saved';
 import { withDeeperGoals } from './scores';
 import { multi2Step, type Multi2Method, type StageName } from './step';
 import { dialectOf } from './workflow/dialects';
@@ -29,8 +29,7 @@ const PASSES_A_ROW: Record<StageName, number> = { supervised: 1, 'warm-up': 1, o
 export class Multi2Trainer implements Trainer {
   readonly critic: Critic;
   readonly fresh = new FreshBuffer();
-  /** The expert's patience is the one setting of the data that can change within a run. */
-  private recorded?: { patience: number; data: DataSet };
+  private recorded?: Recorded;
 
   private constructor(
     private readonly run: RunContext,
@@ -67,11 +66,12 @@ export class Multi2Trainer implements Trainer {
   }
 
   get tensors(): WrittenTensors {
-    return hostTensorsOf(this.critic, this.fresh);
+    return hostTensorsOf(this.critic, this.fresh, hasEnvironment(this.run.spec) ? this.recorded : undefined);
   }
 
   async restore(counts: Multi2Counts, tensors: Map<string, StoredTensor>): Promise<void> {
     await restoreHostState(this.critic, this.fresh, counts, tensors);
+    this.recorded = await shownIn(tensors);
     if (this.planner) this.planner.optimiser.steps = counts.plannerSteps;
   }
 
