@@ -10,6 +10,7 @@ import {
   type CreditSession,
   type Ingredient,
   type ScoredRollout,
+  type Term,
 } from './estimator';
 import { stepsOf } from './sameState';
 
@@ -17,6 +18,11 @@ export const PROBE_LAMBDA = 0.5;
 
 /** Values whose variance is well under this are taken to say nothing. */
 const LEAST_VARIANCE = 1e-3;
+
+/** What one spread of the gains is worth, in reward. With much more, an agent learns to confuse the probe. */
+const GAIN_WORTH = 0.2;
+/** It is added to the gains' variance, so that gains of a fraction of a nat stay small. */
+const LEAST_GAIN_VARIANCE = 1;
 
 interface Point {
   /** Sessions are compared with others of their kind. */
@@ -34,14 +40,16 @@ const valueOf = (phi: number): number => Math.exp(Math.min(0, phi));
 const valuesAround = ({ phi, gain }: CreditSession): [before: number, after: number] | undefined =>
   phi === undefined || gain === undefined ? undefined : [valueOf(phi), valueOf(phi + gain)];
 
+const kindOf = ({ role, type }: CreditSession): string => role ?? type;
+
 function varianceOf(values: number[]): number {
   const centre = mean(values);
   return mean(values.map((value) => (value - centre) ** 2));
 }
 
 /**
- * From 0 to 1. A probe that cannot tell the sessions' starts apart is no critic, as on a chain of look-ups, where only
- * the last makes the answer any likelier.
+ * From 0 to 1. A probe that cannot tell the sessions' starts apart is no critic, as on a chain of look-ups, where every
+ * value is next to 0 until the last.
  */
 function trustIn(rollouts: ScoredRollout[]): number {
   const starts = rollouts.flatMap(({ sessions }) =>
@@ -58,7 +66,7 @@ function pointsOf({ reward, sessions }: ScoredRollout, lambda: number): Point[] 
   const points = sessions.map((session): Point => {
     const [value, after] = valuesAround(session) ?? [latest, latest];
     latest = after;
-    return { kind: session.role ?? session.type, value, outlook: reward, working: 'the reward' };
+    return { kind: kindOf(session), value, outlook: reward, working: 'the reward' };
   });
   let [first, next] = [sessions.length, reward];
   for (const step of stepsOf(sessions).toReversed()) {
@@ -101,6 +109,22 @@ function linesFor(points: Point[][], rollout: number): Map<string, Line> {
   return new Map(kinds.map((kind) => [kind, lineThrough(others.filter((other) => other.kind === kind))]));
 }
 
+/** From one chance in a billion to one in a million is progress, though both values are 0 to a critic. */
+function faintGain(rollouts: ScoredRollout[], session: CreditSession, share: number): Term {
+  const label = 'Faint gain';
+  if (session.gain === undefined) return { label, working: 'it has none', value: 0 };
+  const gains = rollouts
+    .flatMap(({ sessions }) => sessions.filter((other) => kindOf(other) === kindOf(session)))
+    .flatMap(({ gain }) => gain ?? []);
+  const lead = mean(gains.map((gain) => session.gain! - gain));
+  const spread = Math.sqrt(varianceOf(gains) + LEAST_GAIN_VARIANCE);
+  return {
+    label,
+    working: `${shown(share)} × ${GAIN_WORTH} × ${shown(lead)} / ${shown(spread)}`,
+    value: (share * GAIN_WORTH * lead) / spread,
+  };
+}
+
 function ingredients(rollouts: ScoredRollout[], rollout: number, session: number): Ingredient[] {
   const own = rollouts[rollout].sessions[session];
   const values = (valuesAround(own) ?? []).map((value, side) => ({
@@ -112,7 +136,7 @@ function ingredients(rollouts: ScoredRollout[], rollout: number, session: number
   const trust = {
     label: 'Trust in the probe',
     meaning:
-      'Near 0 where its values hardly differ between the group’s sessions. The reward then takes their place.',
+      'Near 0 where its values hardly differ between the group’s sessions. The reward and the gain then take their place.',
     working: `variance / (variance + ${LEAST_VARIANCE})`,
     value: trustIn(rollouts),
   };
@@ -130,11 +154,12 @@ export const probe = defineEstimator(
     ingredients,
   },
   (rollouts, { probeLambda }) => {
-    const lambda = 1 - (1 - probeLambda) * trustIn(rollouts);
+    const trust = trustIn(rollouts);
+    const lambda = 1 - (1 - probeLambda) * trust;
     const points = rollouts.map((rollout) => pointsOf(rollout, lambda));
     return points.map((own, rollout) => {
       const lines = linesFor(points, rollout);
-      return own.map(({ kind, value, outlook, working }) => {
+      return own.map(({ kind, value, outlook, working }, session) => {
         const line = lines.get(kind);
         if (!line) return creditOf([{ label: 'Outlook', working: 'it has no peers', value: 0 }]);
         return creditOf([
@@ -145,6 +170,7 @@ export const probe = defineEstimator(
             working: `−(${shown(line.slope)}) × (${shown(value)} − ${shown(line.value)})`,
             value: -line.slope * (value - line.value),
           },
+          faintGain(rollouts, rollouts[rollout].sessions[session], (1 - probeLambda) * (1 - trust)),
         ]);
       });
     });

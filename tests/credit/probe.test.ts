@@ -53,10 +53,19 @@ test('in a group that all failed, the summary that kept more is still told from 
   expect(bad![1]).toBeLessThan(-0.1);
 });
 
-test('a probe that cannot tell starts apart leaves rloo', () => {
+test('where every value is next to 0, a gain still counts, in spreads of the gains', () => {
+  const failing = (gain: number) => ({ reward: 0, sessions: [{ type: 'normal', phi: -18, gain }] });
+  const rollouts = [failing(3), failing(-1)];
+  // The gains have a variance of 4, and 1 is added to it.
+  const worth = (0.5 * 0.2 * 2) / Math.sqrt(5);
+  expectClose(advantagesOf(probe, { rollouts }).flat(), [worth, -worth], 1e-9);
+  expectClose(advantagesOf(probe, { rollouts }, { probeLambda: 1 }).flat(), [0, 0], 1e-9);
+});
+
+test('a probe that tells no session from another leaves rloo', () => {
   const rollouts = [1, 0, 0, 1, 0].map((reward) => ({
     reward,
-    sessions: [across(0.01, 0.01), across(0.01, reward || 0.01)],
+    sessions: [across(0.01, 0.01), across(0.01, 0.01)],
   }));
   expectClose(advantagesOf(probe, { rollouts }).flat(), advantagesOf(rloo, { rollouts }).flat(), 1e-9);
 });
