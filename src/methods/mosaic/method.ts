@@ -70,6 +70,8 @@ export default {
           // With 64 rollouts a step, any estimator finds the source as fast as the learning rate lets it.
           ...{ 'rollout.tasks': 2, 'rollout.groupSize': 4, 'credit.samples': 16, steps: 60 },
         },
+        // At the usual rate, batches so small undo what has been learnt.
+        hardForPocket: { 'train.learningRate': 5e-4 },
         mostParts: { pocket: 3, world: 12 },
         hasSources: true,
       },
