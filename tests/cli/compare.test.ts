@@ -116,8 +116,13 @@ test('flags override a file, an arm overrides both, and --vary crosses the arms'
     ['b, groupSize=4', 'flow-grpo', 0, 2, 4],
     ['b, groupSize=8', 'flow-grpo', 0, 2, 8],
   ]);
-  expect((await designOf('bench/team.json', {})).arms).toHaveLength(6);
 });
+
+test.each(
+  readdirSync('bench', { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.json')),
+)('the study bench/%s can be read', async (name) =>
+  expect((await designOf(join('bench', name), {})).arms.length).toBeGreaterThan(5),
+);
 
 test('a list of seeds reads back as it was written, and any other text is read or refused', () => {
   const seeded = { seed: 1, numRuns: 300 };
