@@ -54,6 +54,28 @@ const PASSES = [false, true].flatMap((recompute) =>
   [1024, 512, 256].map((passTokens) => ({ passTokens, recompute })),
 );
 
+/** A large GPU is half idle in a pass of 1,024 tokens. */
+const LONG_PASSES = [4096, 2048].map((passTokens) => ({ passTokens, recompute: false }));
+/** Below this, a model's passes are too quick for their length to matter. */
+const LARGE_MODEL_BYTES = 64 * 2 ** 20;
+
+function passesFor({
+  config,
+  weightBytes,
+  learners,
+  sequences,
+  longest,
+  bindingBytes = 0,
+}: Workload): typeof PASSES {
+  const suits = ({ passTokens }: { passTokens: number }): boolean =>
+    bindingBytes > BINDING_BYTES &&
+    weightBytes >= LARGE_MODEL_BYTES &&
+    passTokens <= sequences * longest &&
+    4 * passTokens * 2 * Math.max(config.mlpWidth, 4 * config.width) <= bindingBytes;
+  // With nothing to train, no pass needs more than one layer's activations.
+  return [...LONG_PASSES.filter(suits), ...PASSES].filter(({ recompute }) => recompute || learners > 0);
+}
+
 /** The values in each matrix of the model, padding included. */
 export function matrixSizes(config: DecoderConfig): number[] {
   return allPlans(decoderPlan(config)).map(({ rows, cols }) => rows * cols);
@@ -134,8 +156,7 @@ export function planMemory(workload: Workload, bytes: number): MemoryPlan {
   let slots = reservedRows(Math.min(...limits));
   let smallest: MemoryPlan | undefined;
   for (; slots >= 64; slots -= slots > 1024 ? 1024 : slots / 2) {
-    // With nothing to train, no pass needs more than one layer's activations.
-    for (const pass of PASSES.filter(({ recompute }) => recompute || workload.learners > 0)) {
+    for (const pass of passesFor(workload)) {
       // Training keeps its keys and values in the sampler's cache.
       const cacheSlots = Math.max(slots, reservedRows(Math.max(pass.passTokens, longest)));
       // Replies share their prompts, so more are under way than would fit apart.

@@ -28,9 +28,12 @@ let gpu: GPU | undefined;
 
 async function requestAdapter(): Promise<GPUAdapter> {
   // Dawn rounds timestamps to 100 µs, for the web's sake, and keeps subgroup matrices among its experiments.
+  // They need f16, which it hides on NVIDIA's Vulkan driver.
   gpu ??= (await import('webgpu')).create([
     'disable-dawn-features=timestamp_quantization',
-    ...(wantsSubgroupMatrices() ? ['enable-dawn-features=allow_unsafe_apis'] : []),
+    ...(wantsSubgroupMatrices()
+      ? ['enable-dawn-features=allow_unsafe_apis,vulkan_enable_f16_on_nvidia']
+      : []),
   ]);
   const adapter = await gpu.requestAdapter({ powerPreference: 'high-performance' });
   if (!adapter) throw new Refusal('the WebGPU adapter has gone.');

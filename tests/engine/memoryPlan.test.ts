@@ -108,3 +108,14 @@ test('a plan is within its budget whenever any is, and always has room for the l
     { seed: 1, numRuns: 15 },
   );
 });
+
+test('a GPU with raised limits gets longer passes, where the budget and the step have room for them', () => {
+  const workload = { ...workloadOf(QWEN3_06B, 'bf16', 16, 64, 384), bindingBytes: 2 ** 30 };
+  const passOf = (changes, bytes = 32e9) => planMemory({ ...workload, ...changes }, bytes).budget.passTokens;
+  expect(passOf({})).toBe(4096);
+  expect(passOf({ sequences: 8 })).toBe(2048);
+  expect(passOf({ bindingBytes: undefined })).toBe(1024);
+  const roomy = planMemory(workload, 32e9);
+  const tighter = planMemory(workload, roomy.bytes - 1);
+  expect(tighter.budget).toEqual({ ...roomy.budget, passTokens: 2048 });
+});

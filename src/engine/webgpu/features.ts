@@ -5,7 +5,7 @@ const MATRICES = 'chromium-experimental-subgroup-matrix';
 /** Kernels index in 32 bits, and some drivers fail well before the limit that they state. */
 const MOST_BINDING_BYTES = 2 ** 30;
 /** What the product in subgroup matrices needs. */
-const MATRIX_LIMITS = { maxComputeWorkgroupStorageSize: 32_768, maxStorageBuffersPerShaderStage: 9 };
+const MATRIX_LIMITS = { maxComputeWorkgroupStorageSize: 32_768 };
 
 interface MatrixConfig extends Record<'M' | 'N' | 'K', number> {
   componentType: string;
@@ -15,7 +15,7 @@ interface MatrixConfig extends Record<'M' | 'N' | 'K', number> {
 export interface Wishes {
   /** Keeps to the default limits. */
   isModest?: boolean;
-  /** They are experimental, and have not been run on a real GPU. */
+  /** They are experimental in WebGPU. */
   subgroupMatrices?: boolean;
 }
 

@@ -30,8 +30,6 @@ export interface Launcher {
 }
 
 const STRIPS = 128;
-/** Enough for the scales of the largest product, so that their scratch is not made twice. */
-const SCALE_ROOM = 16_384;
 
 /** Scratch gets as many rows as the storage of its operand has, and so grows only when that does. */
 const roomIn = ({ storage, cols }: Matrix): number => Math.floor(storage.bytes / (4 * cols));
@@ -47,7 +45,8 @@ export function webGpuKernels(launcher: Launcher): Kernels {
   const launching = launchingOn(launcher);
   const units: MatrixUnits | undefined = offers.fragment && {
     fragment: offers.fragment,
-    scratch: (rows, cols) => scratch().matrix('scales', rows, cols, 'f32', SCALE_ROOM),
+    // In powers of two, so that it soon stops growing.
+    scratch: (name, words) => scratch().matrix(name, 2 ** Math.ceil(Math.log2(words)), 1, 'u32'),
   };
   return {
     matmul: launching((operands) => matmul(operands, variants, units)),

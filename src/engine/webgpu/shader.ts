@@ -4,7 +4,7 @@ import { FORMATS, isBlockType, type BlockType } from '../formats';
 import type { DataType, Matrix } from '../matrix';
 
 /** How a kernel sees a matrix. `four` is four floats at a time, widened to f32 whatever their stored type. */
-export type View = 'four' | 'f32' | 'u32';
+export type View = 'four' | 'f32' | 'u32' | 'vec2u' | 'f16';
 
 export interface Binding {
   matrix: Matrix;
@@ -20,7 +20,8 @@ export interface Launch {
   name: string;
   /**
    * Each binding `x` gives the kernel an array `x`, `at_x(row, column)` for an index into it, `load_x(row, column)`,
-   * and if it is writable `store_x(row, column, value)`. Columns count elements of the view.
+   * and if it is writable `store_x(row, column, value)`. `raw_x` loads a `Raw_x` that `widen_x` finishes. Columns
+   * count elements of the view.
    */
   bindings: Record<string, Binding>;
   /** Both kinds are fields of the uniform `u`. */
@@ -120,7 +121,10 @@ fn load_${name}(row: u32, column: u32) -> vec4f {
   let at = vector / ${values / 4}u * ${bytes}u;
   let i = vector % ${values / 4}u * 4u;
   ${wgsl}
-}`;
+}
+alias Raw_${name} = vec4f;
+fn raw_${name}(row: u32, column: u32) -> vec4f { return load_${name}(row, column); }
+fn widen_${name}(v: vec4f) -> vec4f { return v; }`;
 }
 
 function declare(name: string, { matrix, view, writable }: Binding, index: number): string {
@@ -133,6 +137,8 @@ function declare(name: string, { matrix, view, writable }: Binding, index: numbe
 @group(0) @binding(${index + 1}) var<storage, ${writable ? 'read_write' : 'read'}> ${name}: array<${stored}>;
 fn at_${name}(row: u32, column: u32) -> u32 { return u.${name}Offset + row * u.${name}Stride + column; }
 fn widen_${name}(v: ${stored}) -> ${value} { return ${widen ?? 'v'}; }
+alias Raw_${name} = ${stored};
+fn raw_${name}(row: u32, column: u32) -> ${stored} { return ${name}[at_${name}(row, column)]; }
 fn load_${name}(row: u32, column: u32) -> ${value} { return widen_${name}(${name}[at_${name}(row, column)]); }
 ${writable ? store : ''}`;
 }

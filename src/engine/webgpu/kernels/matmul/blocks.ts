@@ -16,6 +16,11 @@ fn addRow(c: vec4f, x: vec4f, y: mat4x4f) -> vec4f {
   return fma(x.wwww, y[3], fma(x.zzzz, y[2], fma(x.yyyy, y[1], fma(x.xxxx, y[0], c))));
 }`;
 
+export const ADD_PRODUCT = /* wgsl */ `${ADD_ROW}
+fn addProduct(c: mat4x4f, x: mat4x4f, y: mat4x4f) -> mat4x4f {
+  return mat4x4f(${unrolled(4, (i) => `addRow(c[${i}], x[${i}], y)`, ', ')});
+}`;
+
 /** `row`, `column` and `k` count blocks. */
 export function blocks(form: Matmul['form']): string {
   // Past the end of the depth, a read must also add nothing.
@@ -32,10 +37,5 @@ export function blocks(form: Matmul['form']): string {
   return /* wgsl */ `
 fn blockOfA(row: u32, k: u32) -> mat4x4f { ${ofA} }
 fn blockOfB(k: u32, column: u32) -> mat4x4f { return ${ofB}; }
-
-${ADD_ROW}
-
-fn addProduct(c: mat4x4f, x: mat4x4f, y: mat4x4f) -> mat4x4f {
-  return mat4x4f(${unrolled(4, (i) => `addRow(c[${i}], x[${i}], y)`, ', ')});
-}`;
+${ADD_PRODUCT}`;
 }

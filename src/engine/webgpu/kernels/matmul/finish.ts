@@ -21,14 +21,16 @@ fn addUpdate(sums: mat4x4f, row: u32, column: u32) -> mat4x4f {
   return c;
 }`;
 
+export const pairing = (isGated: boolean): string => /* wgsl */ `
+fn columnOf(pair: u32, side: u32) -> u32 {
+  let inside = min(pair, u.pairs - 1u);
+  return ${isGated ? 'inside + side * u.pairs' : '2u * inside + side'};
+}`;
+
 export function finishing({ bias, residual, lora, gated }: Extras): string {
   const updated = (sums: string, side: number): string =>
     lora ? `addUpdate(${sums}, row, columnOf(pair, ${side}u))` : sums;
-  return /* wgsl */ `${lora ? ADD_UPDATE : ''}
-fn columnOf(pair: u32, side: u32) -> u32 {
-  let inside = min(pair, u.pairs - 1u);
-  return ${gated ? 'inside + side * u.pairs' : '2u * inside + side'};
-}
+  return /* wgsl */ `${lora ? ADD_UPDATE : ''}${pairing(!!gated)}
 
 fn storeSums(row: u32, column: u32, sums: vec4f) -> vec4f {
   var value = sums * u.scale;

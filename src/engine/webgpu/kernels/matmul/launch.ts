@@ -1,11 +1,12 @@
 /** Matrix products: which kernel takes each. A forward product adds in one order, however many rows it has. */
 import { depthOf, type Matmul } from '../../../backend';
-import { BYTES, type Matrix } from '../../../matrix';
+import type { Matrix } from '../../../matrix';
 import { FULL_GPU, reads, writes, type Launch } from '../../shader';
 import type { Fragment, Variants } from '../../variants';
-import { blocks } from './blocks';
+import { ADD_PRODUCT, blocks } from './blocks';
 import { finishing, operandsOf, type Extras } from './finish';
-import { findScales, inMatrices, matricesTeam, scaleCount } from './matrices';
+import { halve, halvesFor } from './halves';
+import { inMatrices, matricesTeam } from './matrices';
 import { inQuads, inRegisters, QUADS_A_TEAM } from './registers';
 import { inSlices } from './slices';
 import { inWorkgroup, STAGED, STAGED_TEAM, type TileShape } from './workgroup';
@@ -33,7 +34,7 @@ const TILINGS = {
   staged: { tile: [8, 16], teamSize: STAGED_TEAM, code: () => STAGED },
   tiles32: tiles({ tall: 1, down: 8, across: 4 }),
   tiles64: tiles({ tall: 1, down: 16, across: 8 }),
-  tiles128: tiles({ tall: 2, down: 16, across: 16 }),
+  tiles128: tiles({ tall: 2, down: 16, across: 8 }),
 } satisfies Record<string, Tiling>;
 type TilingName = keyof typeof TILINGS;
 
@@ -68,7 +69,7 @@ function tiled(
   extras: Extras,
   name: string,
   tiling: Tiling,
-  inputs: Launch['bindings'] = {},
+  inputs?: Launch['bindings'],
 ): Launch {
   const { out, a, b, form, scale = 1, accumulate = false } = operands;
   const depth = depthOf(operands);
@@ -76,7 +77,7 @@ function tiled(
   const { bindings, integers, floats } = operandsOf(extras);
   return {
     name: ['matmul', form, name, ...Object.keys(bindings)].join(' '),
-    bindings: { out: writes(out), a: reads(a), b: reads(b), ...bindings, ...inputs },
+    bindings: { out: writes(out), ...(inputs ?? { a: reads(a), b: reads(b) }), ...bindings },
     integers: {
       rows: out.rows,
       pairs: out.cols / 8,
@@ -90,14 +91,30 @@ function tiled(
     teamSize,
     extension,
     cost: Math.max(out.rows, FEW_ROWS) * out.cols * depth,
-    code: () => blocks(form) + finishing(extras) + code(form),
+    code: () => (inputs ? ADD_PRODUCT : blocks(form)) + finishing(extras) + code(form),
   };
 }
 
 /** What the product in subgroup matrices needs. */
 export interface MatrixUnits {
   fragment: Fragment;
-  scratch(rows: number, cols: number): Matrix;
+  scratch(name: string, words: number): Matrix;
+}
+
+function onTensorCores(operands: Matmul, { fragment, scratch }: MatrixUnits, extras: Extras = {}): Launch[] {
+  const halves = halvesFor(operands, scratch);
+  const tilingOf = (side: number): Tiling => ({
+    tile: [side, side],
+    teamSize: matricesTeam(fragment),
+    extension: 'matrices',
+    code: () => inMatrices(fragment, side / 2, side / 2, halves.splitsB),
+  });
+  const side = tilesIn(operands.out, tilingOf(128)) >= 4 * FULL_GPU ? 128 : 64;
+  const inputs = { halves: reads(halves.values, 'f16'), scales: reads(halves.scales) };
+  return [
+    halve(operands, halves, !!extras.gated),
+    tiled(operands, extras, `matrices${side}${halves.splitsB ? ' split' : ''}`, tilingOf(side), inputs),
+  ];
 }
 
 /** `extras` makes it a projection. */
@@ -108,20 +125,7 @@ export function matmul(
   extras?: Extras,
 ): Launch[] {
   if (sums === 'teams' && !extras && isNarrow(operands)) return [inSlices(operands, NARROW_LANES)];
-  if (product !== 'matrices') {
-    const name = tilingFor(operands, product);
-    return [tiled(operands, extras ?? {}, name, TILINGS[name])];
-  }
-  const { fragment, scratch } = units!;
-  const scales = scratch(scaleCount(operands), 4);
-  const tiling: Tiling = {
-    tile: [64, 64],
-    teamSize: matricesTeam(fragment),
-    extension: 'matrices',
-    code: () => inMatrices(fragment, BYTES[operands.b.dtype] !== 2),
-  };
-  return [
-    findScales(operands, scales),
-    tiled(operands, extras ?? {}, product, tiling, { scales: reads(scales) }),
-  ];
+  if (product === 'matrices') return onTensorCores(operands, units!, extras);
+  const name = tilingFor(operands, product);
+  return [tiled(operands, extras ?? {}, name, TILINGS[name])];
 }

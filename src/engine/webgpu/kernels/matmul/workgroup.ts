@@ -1,4 +1,5 @@
 /** Products that stage their operands in workgroup memory, so that each is read from storage once for many threads. */
+import { range } from '../../../../trace/statistics';
 import type { Matmul } from '../../../backend';
 import { unrolled } from '../../shader';
 
@@ -7,68 +8,105 @@ export const STAGED_TEAM = 128;
 /** A team is `down` × `across` threads, and each has `tall` pairs of blocks. */
 export type TileShape = Record<'tall' | 'down' | 'across', number>;
 
+/** Blocks of depth that are staged at a time. */
+const STEPS = 4;
+/** The staged vectors of one block of rows or columns. A spare one after them makes neighbours use different banks. */
+const [VECTORS, ROOM] = [4 * STEPS, 4 * STEPS + 1];
+
+/** WGSL for one operand's way from storage to a thread. `at` counts its tile's vectors, in the order of storage. */
+interface Staging {
+  name: 'a' | 'b';
+  blocks: number;
+  /** As it is stored. Widening it here would make the thread wait for it. */
+  fetch(first: string): string;
+  stage(fetched: string): string;
+  read(block: string, k: number): string;
+}
+
+/** `blockAt` turns a block's place in the tile into its place in the operand. */
+function staging(
+  name: Staging['name'],
+  alongDepth: boolean,
+  blocks: number,
+  blockAt: (place: string) => string,
+): Staging {
+  const [block, within] = alongDepth
+    ? [`at / ${VECTORS}u`, `at % ${VECTORS}u`]
+    : [`at % ${blocks}u`, `at / ${blocks}u`];
+  const depthFrom = (first: string): string =>
+    alongDepth ? `4u * (${first} + at % ${STEPS}u)` : `4u * (${first}) + ${within}`;
+  const line = `4u * ${blockAt(block)} + at / ${STEPS}u % 4u`;
+  const staged = (place: string, vector: string): string => `tile_${name}[(${place}) * ${ROOM}u + ${vector}]`;
+  return {
+    name,
+    blocks,
+    fetch(first) {
+      const depth = `min(${depthFrom(first)}, u.depth - 1u)`;
+      if (!alongDepth) return `raw_${name}(${depth}, ${blockAt(block)})`;
+      return `raw_${name}(${name === 'a' ? `min(${line}, u.rows - 1u)` : line}, ${depth} / 4u)`;
+    },
+    stage(fetched) {
+      const value = `widen_${name}(${fetched})`;
+      // Past the end of the depth, zeros in one operand are enough.
+      const masked = name === 'a' ? `select(vec4f(0), ${value}, ${depthFrom('first')} < u.depth)` : value;
+      return `${staged(block, within)} = ${masked};`;
+    },
+    read(place, k) {
+      const vectors = unrolled(4, (i) => staged(place, `${alongDepth ? STEPS * i + k : 4 * k + i}u`), ', ');
+      return alongDepth === (name === 'a') ? `mat4x4f(${vectors})` : `transpose(mat4x4f(${vectors}))`;
+    },
+  };
+}
+
 /**
- * Stages 16 steps of depth at a time, and fetches the next 16 while it works on those. A staged block is four vectors
- * that lie far apart, so that neighbouring threads read neighbouring vectors.
+ * Stages 16 steps of depth at a time, and fetches the next 16 while it works on those. Threads lie 2 × 2, since
+ * neighbours that read the same vector are served together. Written as a loop, the steps take a third longer.
  */
 export function inWorkgroup(form: Matmul['form'], { tall, down, across }: TileShape): string {
-  const [team, ofA, ofB] = [down * across, tall * down, 2 * across];
-  const fetches = (4 * (ofA + ofB)) / team;
-  const eachFetch = (line: (f: number, at: string) => string): string =>
-    unrolled(fetches, (f) => line(f, `lane + ${f * team}u`));
-  // Neighbouring threads fetch along the direction in which the operand is stored.
-  const placeIn = (blocks: number, alongDepth: boolean, at: string): string =>
-    alongDepth ? `vec2u(${at} / 4u, ${at} % 4u)` : `vec2u(${at} % ${blocks}u, ${at} / ${blocks}u)`;
-  const staged = (tile: string, blocks: number, at: string): string =>
-    `mat4x4f(${unrolled(4, (i) => `${tile}[${4 * blocks}u * k + ${i * blocks}u + ${at}]`, ', ')})`;
-  return /* wgsl */ `
-var<workgroup> tileOfA: array<vec4f, ${16 * ofA}>;
-var<workgroup> tileOfB: array<vec4f, ${16 * ofB}>;
-
-// Which block of rows or columns a fetch is for, and which of the four blocks of depth.
-fn placeOf(at: u32) -> vec2u {
-  return select(${placeIn(ofB, form === 'NT', `(at - ${4 * ofA}u)`)}, ${placeIn(ofA, form !== 'TN', 'at')}, at < ${4 * ofA}u);
-}
-
-fn fetch(at: u32, firstRow: u32, firstPair: u32, first: u32) -> mat4x4f {
-  let place = placeOf(at);
-  let k = first + place.y;
-  if (4u * k >= u.depth) { return mat4x4f(); }
-  if (at < ${4 * ofA}u) { return blockOfA(min(firstRow + place.x, (u.rows - 1u) / 4u), k); }
-  return blockOfB(k, columnOf(firstPair + place.x / 2u, place.x % 2u));
-}
-
-fn stage(at: u32, values: mat4x4f) {
-  let place = placeOf(at);
-  if (at < ${4 * ofA}u) {
-    ${unrolled(4, (i) => `tileOfA[${4 * ofA}u * place.y + ${i * ofA}u + place.x] = values[${i}];`)}
-  } else {
-    let column = place.x % 2u * ${across}u + place.x / 2u;
-    ${unrolled(4, (i) => `tileOfB[${4 * ofB}u * place.y + ${i * ofB}u + column] = values[${i}];`)}
-  }
-}
-
-fn run(item: u32, lane: u32) {
-  let firstRow = ${ofA}u * (item / u.tilesAcross);
-  let firstPair = ${across}u * (item % u.tilesAcross);
-  let row = lane / ${across}u;
-  let pair = lane % ${across}u;
-  ${unrolled(tall, (i) => `var left${i} = mat4x4f(); var right${i} = mat4x4f();`)}
-  ${eachFetch((f, at) => `var next${f} = fetch(${at}, firstRow, firstPair, 0u);`)}
-  for (var first = 0u; 4u * first < u.depth; first += 4u) {
-    ${eachFetch((f, at) => `stage(${at}, next${f});`)}
-    workgroupBarrier();
-    ${eachFetch((f, at) => `next${f} = fetch(${at}, firstRow, firstPair, first + 4u);`)}
-    for (var k = 0u; k < 4u; k++) {
-      let y0 = ${staged('tileOfB', ofB, 'pair')};
-      let y1 = ${staged('tileOfB', ofB, `pair + ${across}u`)};
+  const team = down * across;
+  const a = staging('a', form !== 'TN', tall * down, (at) => `min(firstRow + ${at}, (u.rows - 1u) / 4u)`);
+  const b = staging(
+    'b',
+    form === 'NT',
+    2 * across,
+    (at) => `columnOf(firstPair + (${at}) % ${across}u, (${at}) / ${across}u)`,
+  );
+  const fetches = [a, b].flatMap((operand) =>
+    range((VECTORS * operand.blocks) / team).map((index) => ({
+      operand,
+      next: `next_${operand.name}${index}`,
+      at: `let at = lane + ${index * team}u;`,
+    })),
+  );
+  const eachFetch = (line: (operand: Staging, next: string) => string): string =>
+    fetches.map(({ operand, next, at }) => `{ ${at} ${line(operand, next)} }`).join('\n');
+  const step = (k: number): string => /* wgsl */ `{
+      let y0 = ${b.read('pair', k)};
+      let y1 = ${b.read(`pair + ${across}u`, k)};
       ${unrolled(
         tall,
-        (i) => `let x${i} = ${staged('tileOfA', ofA, `row + ${i * down}u`)};
+        (i) => `let x${i} = ${a.read(`row + ${i * down}u`, k)};
       left${i} = addProduct(left${i}, x${i}, y0);
       right${i} = addProduct(right${i}, x${i}, y1);`,
       )}
-    }
+    }`;
+  return /* wgsl */ `
+var<workgroup> tile_a: array<vec4f, ${ROOM * a.blocks}>;
+var<workgroup> tile_b: array<vec4f, ${ROOM * b.blocks}>;
+
+fn run(item: u32, lane: u32) {
+  let firstRow = ${tall * down}u * (item / u.tilesAcross);
+  let firstPair = ${across}u * (item % u.tilesAcross);
+  let row = lane / ${2 * across}u * 2u + lane % 2u;
+  let pair = lane / 2u % ${across}u;
+  ${unrolled(tall, (i) => `var left${i} = mat4x4f(); var right${i} = mat4x4f();`)}
+  ${fetches.map(({ operand, next }) => `var ${next}: Raw_${operand.name};`).join(' ')}
+  ${eachFetch((operand, next) => `${next} = ${operand.fetch('0u')};`)}
+  for (var first = 0u; first < (u.depth + 3u) / 4u; first += ${STEPS}u) {
+    ${eachFetch((operand, next) => operand.stage(next))}
+    workgroupBarrier();
+    ${eachFetch((operand, next) => `${next} = ${operand.fetch(`first + ${STEPS}u`)};`)}
+    ${unrolled(STEPS, step)}
     workgroupBarrier();
   }
   ${unrolled(tall, (i) => `finish(firstRow + row + ${i * down}u, firstPair + pair, left${i}, right${i});`)}
