@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { designOf, seedsIn } from '../../src/cli/compare/design';
-import { measuresFor, summariesOf } from '../../src/cli/compare/summary';
+import { checkMeasures, measuresFor, summariesOf } from '../../src/cli/compare/summary';
 import { Refusal } from '../../src/trace/refusal';
 import { expectRefusal, jsonLines, set, startTessera, tessera } from '../support/cli';
 import { chatModel, scratch } from '../support/fixtures';
@@ -185,4 +185,15 @@ test('with your own tasks it goes on, and refuses the files of other tasks', { t
   const others = fileWith('others.csv', readFileSync(QUESTIONS[1], 'utf8').replace('?', ' now?'));
   const refused = await tessera([...shared, '--tasks', others, '--steps', '2']);
   expect(refused).toMatchObject({ status: 2, stderr: expect.stringContaining('its Tasks is') });
+});
+
+test('a measure that has no value yet is not taken for a misspelt one', () => {
+  const untrained = { crafting: { tokensPerSolved: null } } as never;
+  expect(() => checkMeasures(['crafting.tokensPerSolved'], untrained)).not.toThrow();
+  expect(() => checkMeasures(['crafting.tokens'], untrained)).toThrow('to measure');
+  expect(
+    measuresFor(['crafting.tokensPerSolved'])
+      .at(-1)!
+      .read(untrained, {} as never),
+  ).toBeUndefined();
 });

@@ -40,9 +40,9 @@ const USUAL: Measure[] = [
   },
 ];
 
-/** By dotted path. Lists are left out. */
-function numbersIn(value: unknown, path: string[] = []): [string, number][] {
-  if (typeof value === 'number') return [[path.join('.'), value]];
+/** By dotted path. Lists are left out. A null is a number that a later evaluation may have. */
+function numbersIn(value: unknown, path: string[] = []): [string, number | undefined][] {
+  if (typeof value === 'number' || value === null) return [[path.join('.'), value ?? undefined]];
   if (!value || typeof value !== 'object' || Array.isArray(value)) return [];
   return Object.entries(value).flatMap(([key, part]) => numbersIn(part, [...path, key]));
 }
