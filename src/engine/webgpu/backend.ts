@@ -34,11 +34,14 @@ export async function createWebGpuBackend(
   const usage = new Usage();
   let passedOver: string[] = [];
   const variants = { ...(options.variants ?? PLAIN) };
+  const { fragment } = offers;
+  // Fetched on demand, which keeps the page's first visit small.
+  const cores = fragment && (await import('./kernels/matmul/tensorCores'));
   const launcher: Launcher = {
     launch: (launch) => queue.launch(launch),
     scratch: () => scratch,
     variants,
-    offers,
+    units: cores && ((operands, extras) => cores.onTensorCores(fragment, scratch, operands, extras)),
   };
   const decoding = decodingKernels(launcher);
 

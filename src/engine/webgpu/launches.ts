@@ -19,14 +19,14 @@ import { combine, gatherRows, scaleRows, scatterRows, sumStrips } from './kernel
 import { gate, gateBackward, gateBy, swigluBackward } from './kernels/swiglu';
 import type { Launch } from './shader';
 import { TEAMS } from './team';
-import type { Offers, Variants } from './variants';
+import type { Variants } from './variants';
 
 export interface Launcher {
   launch(launch: Launch): void;
   scratch(): Workspace;
   /** Tuning changes these in place. */
   variants: Variants;
-  offers: Offers;
+  units?: MatrixUnits;
 }
 
 const STRIPS = 128;
@@ -41,13 +41,8 @@ function launchingOn({ launch }: Launcher) {
 }
 
 export function webGpuKernels(launcher: Launcher): Kernels {
-  const { scratch, variants, offers } = launcher;
+  const { scratch, variants, units } = launcher;
   const launching = launchingOn(launcher);
-  const units: MatrixUnits | undefined = offers.fragment && {
-    fragment: offers.fragment,
-    // In powers of two, so that it soon stops growing.
-    scratch: (name, words) => scratch().matrix(name, 2 ** Math.ceil(Math.log2(words)), 1, 'u32'),
-  };
   return {
     matmul: launching((operands) => matmul(operands, variants, units)),
     project: launching(({ out, x, weight, ...extras }) =>

@@ -2,16 +2,14 @@
 import { depthOf, type Matmul } from '../../../backend';
 import type { Matrix } from '../../../matrix';
 import { FULL_GPU, reads, writes, type Launch } from '../../shader';
-import type { Fragment, Variants } from '../../variants';
+import type { Variants } from '../../variants';
 import { ADD_PRODUCT, blocks } from './blocks';
 import { finishing, operandsOf, type Extras } from './finish';
-import { halve, halvesFor } from './halves';
-import { inMatrices, matricesTeam } from './matrices';
 import { inQuads, inRegisters, QUADS_A_TEAM } from './registers';
 import { inSlices } from './slices';
 import { inWorkgroup, STAGED, STAGED_TEAM, type TileShape } from './workgroup';
 
-interface Tiling extends Pick<Launch, 'teamSize' | 'extension'> {
+export interface Tiling extends Pick<Launch, 'teamSize' | 'extension'> {
   /** The rows and columns of the output in one tile. */
   tile: [number, number];
   tilesAnItem?: number;
@@ -44,7 +42,7 @@ const FEW_ROWS = 32;
 const NARROW = 128;
 const NARROW_LANES = 64;
 
-const tilesIn = ({ rows, cols }: Matrix, { tile }: Tiling): number =>
+export const tilesIn = ({ rows, cols }: Matrix, { tile }: Tiling): number =>
   Math.ceil(rows / tile[0]) * Math.ceil(cols / tile[1]);
 
 function tilingFor({ out, form }: Matmul, product: Exclude<Variants['product'], 'matrices'>): TilingName {
@@ -64,7 +62,7 @@ function isNarrow(operands: Matmul): boolean {
   return depth >= NARROW_LANES && (side < FEW_ROWS || tilesIn(out, TILINGS.tiles32) < FULL_GPU);
 }
 
-function tiled(
+export function tiled(
   operands: Matmul,
   extras: Extras,
   name: string,
@@ -95,27 +93,8 @@ function tiled(
   };
 }
 
-/** What the product in subgroup matrices needs. */
-export interface MatrixUnits {
-  fragment: Fragment;
-  scratch(name: string, words: number): Matrix;
-}
-
-function onTensorCores(operands: Matmul, { fragment, scratch }: MatrixUnits, extras: Extras = {}): Launch[] {
-  const halves = halvesFor(operands, scratch);
-  const tilingOf = (side: number): Tiling => ({
-    tile: [side, side],
-    teamSize: matricesTeam(fragment),
-    extension: 'matrices',
-    code: () => inMatrices(fragment, side / 2, side / 2, halves.splitsB),
-  });
-  const side = tilesIn(operands.out, tilingOf(128)) >= 4 * FULL_GPU ? 128 : 64;
-  const inputs = { halves: reads(halves.values, 'f16'), scales: reads(halves.scales) };
-  return [
-    halve(operands, halves, !!extras.gated),
-    tiled(operands, extras, `matrices${side}${halves.splitsB ? ' split' : ''}`, tilingOf(side), inputs),
-  ];
-}
+/** The product in subgroup matrices, on a device that has them. */
+export type MatrixUnits = (operands: Matmul, extras?: Extras) => Launch[];
 
 /** `extras` makes it a projection. */
 export function matmul(
@@ -125,7 +104,7 @@ export function matmul(
   extras?: Extras,
 ): Launch[] {
   if (sums === 'teams' && !extras && isNarrow(operands)) return [inSlices(operands, NARROW_LANES)];
-  if (product === 'matrices') return onTensorCores(operands, units!, extras);
+  if (product === 'matrices') return units!(operands, extras);
   const name = tilingFor(operands, product);
   return [tiled(operands, extras ?? {}, name, TILINGS[name])];
 }
