@@ -1,5 +1,4 @@
 /** The product on subgroup matrices, which are a GPU's tensor cores. They multiply the f16 of `halves.ts`, and add in f32. */
-import { range } from '../../../../trace/statistics';
 import { unrolled } from '../../shader';
 import type { Fragment } from '../../variants';
 import { bands } from './halves';
@@ -34,17 +33,13 @@ export function inMatrices(fragment: Fragment, tall: number, wide: number, split
     }`;
   // Sums leave through workgroup memory, a band of each subgroup at a time.
   const stride = 2 * wide + 4;
+  const store = (band: number, i: number, j: number): string => {
+    const at = `${stride}u * (subgroup / 2u * 16u + ${i * rows}u) + subgroup % 2u * ${wide}u + ${j * columns}u`;
+    return `subgroupMatrixStore<row_major>(&sums, ${at}, c${(band * 16) / rows + i}_${j}, ${stride}u);`;
+  };
   const leaving = (band: number): string => /* wgsl */ `
   if (subgroup < 4u) {
-    ${range(16 / rows)
-      .map((i) =>
-        unrolled(
-          across,
-          (j) =>
-            `subgroupMatrixStore<row_major>(&sums, ${stride}u * (subgroup / 2u * 16u + ${i * rows}u) + subgroup % 2u * ${wide}u + ${j * columns}u, c${(band * 16) / rows + i}_${j}, ${stride}u);`,
-        ),
-      )
-      .join('\n')}
+    ${unrolled(16 / rows, (i) => unrolled(across, (j) => store(band, i, j)))}
   }`;
   return /* wgsl */ `${bands(splitsB)}
 var<workgroup> sums: array<f32, ${32 * stride}>;
