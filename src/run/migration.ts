@@ -9,6 +9,7 @@ export const ADDED_SETTINGS: Partial<Settings> = {
   'world.level': 'easy',
   'world.parts': 0,
   'world.unreliable': 0,
+  'world.misfiled': 0,
   'world.distractors': 2,
   'rollout.spans': false,
   'warmup.steps': 0,

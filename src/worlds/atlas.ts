@@ -26,6 +26,8 @@ export interface AtlasOptions {
   parts?: number;
   /** The chance that a source fails to find a record that it has. */
   unreliable?: number;
+  /** The share of facts that are not in their relation's source, and are in one of the others. */
+  misfiled?: number;
   /** In place of the usual six. */
   relations?: string[];
 }
@@ -73,10 +75,21 @@ function fact({ id, hops, chain }: AtlasTask, relation: string, person: string):
 type Finds = (source: number, relation: string, person: string) => boolean;
 
 /** Whether a look-up finds its record, in one rollout. Each try has its own luck, which is the same in every rollout of the task. */
-export function finding({ id }: Task, truth: number[], unreliable = 0, relations = RELATIONS): Finds {
+export function finding(
+  { id }: Task,
+  truth: number[],
+  { unreliable = 0, misfiled = 0, relations = RELATIONS }: AtlasOptions,
+): Finds {
+  function sourceOf(relation: string, person: string): number {
+    const usual = truth[relations.indexOf(relation)];
+    const random = new Random([id, 'filing', relation, person]);
+    return random.uniform() < misfiled
+      ? (usual + random.integer(1, SOURCES.length - 1)) % SOURCES.length
+      : usual;
+  }
   const tries = new Map<string, number>();
   return (source, relation, person) => {
-    if (source !== truth[relations.indexOf(relation)]) return false;
+    if (source !== sourceOf(relation, person)) return false;
     const record = `${relation} ${person}`;
     tries.set(record, (tries.get(record) ?? 0) + 1);
     return new Random([id, 'luck', record, tries.get(record)!]).uniform() >= unreliable;
@@ -117,7 +130,7 @@ export function choicesIn(trajectory: Trajectory, relations = RELATIONS): [strin
 
 export function atlas(
   seed: number | string,
-  { parts, unreliable, relations = RELATIONS }: AtlasOptions = {},
+  { parts, unreliable, misfiled, relations = RELATIONS }: AtlasOptions = {},
 ): World<AtlasTask> {
   const hops = partsOr(USUAL_HOPS, parts);
   const truth = new Random([seed, 'atlas secret']).shuffled(
@@ -132,7 +145,7 @@ export function atlas(
     answerKind: { words: [...PEOPLE, NO_RECORD], most: 1 },
     tools: (task) =>
       sourceTools(
-        finding(task, truth, unreliable, relations),
+        finding(task, truth, { unreliable, misfiled, relations }),
         (relation, person, knows) => (knows ? fact(task, relation, person) : NO_RECORD),
         relations,
       ),

@@ -40,6 +40,32 @@ test.each([0, 0.3, 1])(
   },
 );
 
+test.each([0, 0.3, 1])(
+  'with a share of %d misfiled, each fact is in just one source, and stays there',
+  async (misfiled) => {
+    const world = atlas(5, { parts: 6, misfiled });
+    const moved: number[] = [];
+    for (const task of world.heldOutTasks(100)) {
+      expect(task.hops).toHaveLength(6);
+      for (const [at, relation] of task.hops.entries()) {
+        const ask = async () =>
+          (
+            await Promise.all(
+              SOURCES.map((source) =>
+                runCommand(world.tools(task), `${source} ${relation} ${task.chain[at]}`),
+              ),
+            )
+          ).map(({ result }) => result);
+        const results = await ask();
+        expect(results.filter((result) => result !== NO_RECORD)).toEqual([task.chain[at + 1]]);
+        expect(await ask()).toEqual(results);
+        moved.push(Number(results[world.grid!.truth[RELATIONS.indexOf(relation)]] === NO_RECORD));
+      }
+    }
+    expect(mean(moved)).toBeCloseTo(misfiled, 1);
+  },
+);
+
 test('long questions have an answer for every part, and can be typed in', async () => {
   for (const world of [errands(2, { parts: 12 }), gazette(2, { people: [12, 12] })]) {
     const [{ question, answer }] = world.heldOutTasks(1);

@@ -30,6 +30,8 @@ function variationOf(run: RunState): string {
   const { settings } = run;
   const notes = [
     settings['world.level'] === 'hard' && 'This is the hard level.',
+    settings['world.misfiled'] > 0 &&
+      `${percent(settings['world.misfiled'])} of the facts are not in their usual source, but in another.`,
     settings['world.unreliable'] > 0 &&
       `${percent(settings['world.unreliable'])} of look-ups in the right source find nothing, and must be tried again.`,
     ...(viewOf(run).variations?.(run) ?? []),

@@ -59,7 +59,11 @@ export default {
       pocket: 'pocket',
       averaging: overSessions,
       world: ({ settings }) =>
-        atlas(settings.seed, { parts: settings['world.parts'], unreliable: settings['world.unreliable'] }),
+        atlas(settings.seed, {
+          parts: settings['world.parts'],
+          unreliable: settings['world.unreliable'],
+          misfiled: settings['world.misfiled'],
+        }),
       levels: {
         hard: { 'world.parts': 3, 'world.unreliable': 0.5, 'rollout.maxTurns': 8, steps: 24 },
         mostParts: { pocket: 3, world: RELATIONS.length },

@@ -89,7 +89,7 @@ function nameOf({ id, wanted }: ErrandsTask, part: Part): string {
 
 export function errands(
   seed: number | string,
-  { parts, unreliable, isScattered }: ErrandsOptions = {},
+  { parts, unreliable, misfiled, isScattered }: ErrandsOptions = {},
 ): World<ErrandsTask> {
   const count = partsOr(USUAL_PARTS, parts);
   const grid = { ...atlas(seed).grid!, ...(!isScattered && { truth: oneSourceForAll(seed) }) };
@@ -100,7 +100,7 @@ export function errands(
     taskFor: (text) => readTask([seed, 'errands', 'asked'], text, count[1]),
     answerKind: { words: [...PEOPLE, NO_RECORD], most: count[1] },
     tools: (task) =>
-      sourceTools(finding(task, grid.truth, unreliable), (relation, person, knows) => {
+      sourceTools(finding(task, grid.truth, { unreliable, misfiled }), (relation, person, knows) => {
         return `${partOf({ person, relation })} ${knows ? nameOf(task, { person, relation }) : NO_RECORD}`;
       }),
     reward: listMatch,

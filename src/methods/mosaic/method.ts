@@ -63,6 +63,7 @@ export default {
         errands(settings.seed, {
           parts: settings['world.parts'],
           unreliable: settings['world.unreliable'],
+          misfiled: settings['world.misfiled'],
         }),
       levels: {
         hard: {
