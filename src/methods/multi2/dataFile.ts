@@ -31,6 +31,12 @@ export const dataSetSchema: z.ZodType<DataSet> = z.object({
   transitions: z.array(transition),
 });
 
+/** For what an environment showed. A planner's reward there is a sum of several, so it may pass a file's limit. */
+export const shownDataSchema: z.ZodType<DataSet> = z.object({
+  demonstrations: z.array(demonstration),
+  transitions: z.array(transition.extend({ reward: z.number() })),
+});
+
 export function dataFiles(data: DataSet): OutputFile[] {
   return Object.entries(data)
     .filter(([, rows]) => rows.length > 0)

@@ -5,7 +5,7 @@ import { parseJson } from '../../io/folder';
 import { readTensors, withPrefix, type StoredTensor, type WrittenTensors } from '../../models/safetensors';
 import { Refusal } from '../../trace/refusal';
 import type { Critic } from './critic';
-import { dataSetSchema } from './dataFile';
+import { shownDataSchema } from './dataFile';
 import type { DataSet } from './dataSet';
 import { FRESH_CAPACITY, type FreshBuffer } from './experience';
 
@@ -38,7 +38,7 @@ export interface Recorded {
   data: DataSet;
 }
 
-const recordedSchema = z.object({ patience: count, data: dataSetSchema });
+const recordedSchema = z.object({ patience: count, data: shownDataSchema });
 
 function jsonTensor(value: unknown): { shape: number[]; data: Uint8Array } {
   const data = new TextEncoder().encode(JSON.stringify(value));
