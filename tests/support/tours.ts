@@ -161,6 +161,12 @@ export const TOURS: Record<RecipeName | OtherTour, Tour> = {
     await look('a reflection');
     await app.page.getByRole('region', { name: 'Candidates' }).getByRole('button').last().click();
     await app.button('Controller').click();
+    // The clock decides which reason the controller gives, so the longest is put in its place.
+    await app.page
+      .locator('.fit .reading small')
+      .evaluate(
+        (reason) => (reason.textContent = 'chosen, with α = -0.05, too flat for a larger batch to pay'),
+      );
     await look('a candidate');
   },
 
