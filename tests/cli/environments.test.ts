@@ -168,7 +168,7 @@ test.each(['hierarchy', 'flat'])(
   },
 );
 
-test('a resumed run learns from the demonstrations that it was given, though the environment would now give others', async () => {
+test('a resumed or exported run has the demonstrations that it was given, though the environment would now give others', async () => {
   const { env } = await openEnv({ demonstrates: true });
   const saved = join(scratch(), 'run');
   await run(
@@ -181,11 +181,17 @@ test('a resumed run learns from the demonstrations that it was given, though the
     '--out',
     saved,
   );
-  async function nextLoss() {
-    const flags = ['--resume', saved, '--steps', '2', '--out', join(scratch(), 'run')];
-    return linesOf(await run('train', ...flags, '--env', env), 'step')[0].loss;
-  }
-  expect(await nextLoss()).toBe(await nextLoss());
+  const secondLoss = async (...flags) =>
+    linesOf(await run('train', ...flags, '--steps', '2', '--env', env), 'step').at(-1).loss;
+  const resumed = () => secondLoss('--resume', saved, '--out', join(scratch(), 'run'));
+  const loss = await resumed();
+  expect(await resumed()).toBe(loss);
+
+  const to = join(scratch(), 'export');
+  await run('export', saved, '--only', 'data', '--to', to);
+  expect(await secondLoss(...multi2({ ...stages(2), 'eval.tasks': 1 }), '--data', join(to, 'data'))).toBe(
+    loss,
+  );
 });
 
 test('an OpenEnv server is played within its capacity, and scored by its own rewards and split', async () => {
@@ -215,6 +221,7 @@ test('an OpenEnv server is played within its capacity, and scored by its own rew
   expect(seen.resets.map(({ split }) => split).join()).toMatch(/^train(,test){4}(,train){4}(,test){4}$/);
   expect(Object.keys(seen.actions[0])).toEqual(['say']);
   expect(readFileSync(out, 'latin1')).not.toContain(env.slice(7));
+  await expect(run('export', out, '--only', 'data', '--to', scratch())).rejects.toThrow('no demonstrations');
   const other = await openEnv();
   await expect(run('eval', out, '--env', other.env, '--env-steps', '2')).rejects.toThrow('or --env-steps');
 });

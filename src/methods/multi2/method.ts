@@ -2,13 +2,14 @@
 import { inFolder } from '../../io/folder';
 import { overSessions } from '../../learning/objective';
 import type { Method } from '../../run/method';
+import type { SavedRun } from '../../run/savedRun';
 import { hasEnvironment, type Settings } from '../../run/spec';
 import { Refusal } from '../../trace/refusal';
 import { checkBookSuits, checkedCraftingWorld, checkMulti2 } from './checks';
 import { craftingWorld, dataSetOf, hasTwoAdapters, stages } from './course';
 import { dataFiles, dataSetSchema } from './dataFile';
 import type { DataSet } from './dataSet';
-import { countsSchema, craftingScoresSchema, multi2MetricsSchema } from './saved';
+import { countsSchema, craftingScoresSchema, multi2MetricsSchema, shownIn } from './saved';
 import { MULTI2_SETTINGS } from './settings';
 import { Multi2Trainer } from './trainer';
 import { flatAgent, hierarchy } from './workflow/workflows';
@@ -33,6 +34,15 @@ const UNREAD = /^(credit\.|warmup\.|rollout\.constrained$|train\.(roles|method|m
 const REHEARSED_DEEPER_GOALS = 4;
 
 const isFlat = (settings: Partial<Settings>): boolean => settings['multi2.shape'] === 'flat';
+
+/** The crafting expert plays the same every time, so only an environment's demonstrations are saved. */
+async function dataSetIn({ spec, tensors }: SavedRun): Promise<DataSet> {
+  if (!hasEnvironment(spec))
+    return dataSetOf(spec, craftingWorld(spec.settings.seed, spec.settings, spec.book?.recipes));
+  const shown = await shownIn(tensors);
+  if (!shown) throw new Refusal('the demonstrations are missing from this run file.');
+  return shown.data;
+}
 
 export default {
   name: 'multi2',
@@ -94,12 +104,11 @@ export default {
       data: {
         label: 'Data sets',
         elsewhere: 'only multi2-craft learns from a data set',
-        lacking: ({ spec }) =>
-          hasEnvironment(spec) && 'its data sets come from an environment, which a run file does not hold',
-        async files({ spec }) {
-          const world = craftingWorld(spec.settings.seed, spec.settings, spec.book?.recipes);
-          return inFolder('data', dataFiles(await dataSetOf(spec, world)));
-        },
+        lacking: ({ spec, curves }) =>
+          hasEnvironment(spec) &&
+          !curves.steps.some(({ multi2 }) => multi2?.mix.expert || multi2?.mix.medium) &&
+          'it has learnt from no demonstrations',
+        files: async (saved) => inFolder('data', dataFiles(await dataSetIn(saved))),
       },
     },
   },
