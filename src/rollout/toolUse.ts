@@ -1,8 +1,10 @@
 /** One context in which the model calls tools until it answers. Compaction, forking and the monolith are built on it. */
 import type { Session, ToolCall, Turn } from '../trace/records';
+import { pageOf, type Page } from '../worlds/own/pages';
 import { takeText, toolList, type Tool } from '../worlds/tools';
 import { answerIn, answerRequest, askingFor } from './answers';
 import { commandForm, oneOf, type Form } from './forms';
+import { canQuote } from './spans';
 import {
   held,
   joined,
@@ -37,6 +39,10 @@ export function questionPrompt(setting: Setting, extra: readonly Omit<Tool, 'run
 export function readBy({ state = '', turns }: Session): string[] {
   return [state, ...turns.flatMap(({ toolCall }) => toolCall?.result.split('\n') ?? [])].filter(Boolean);
 }
+
+/** The results that a session has read and can quote, each once. */
+export const pagesReadBy = (session: Session): Page[] =>
+  [...new Set(readBy({ ...session, state: '' }))].map(pageOf).filter(({ text }) => canQuote(text));
 
 export function resultPrompt({ failed, result }: Pick<ToolCall, 'failed' | 'result'>): Prompt {
   return {

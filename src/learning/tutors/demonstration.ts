@@ -13,7 +13,7 @@ export interface Cue {
   prompt: Prompt;
   /** The rollout so far. */
   trajectory: Trajectory;
-  setting: Setting & Pick<Rollout, 'maxTurns' | 'summaryTokens'>;
+  setting: Setting & Pick<Rollout, 'maxTurns' | 'subagentTurns' | 'summaryTokens'>;
 }
 
 export interface Move {

@@ -3,10 +3,9 @@
  * garbles the names that it will have to search for or answer with.
  */
 import { oneOf, type Form } from '../../rollout/forms';
-import { canQuote } from '../../rollout/spans';
-import { readBy } from '../../rollout/toolUse';
+import { pagesReadBy } from '../../rollout/toolUse';
 import type { Session } from '../../trace/records';
-import { pageOf, type Page } from '../../worlds/own/pages';
+import type { Page } from '../../worlds/own/pages';
 
 const headOf = (title: string): string => (title ? `- ${title}:` : '-');
 
@@ -16,10 +15,6 @@ export const writeNotes = (notes: readonly string[]): string => notes.map((note)
 
 /** The notes that a session started from. */
 export const notesBefore = ({ state = '' }: Session): string[] => state.split('\n').filter(Boolean);
-
-/** The results that a session has read, each once. */
-export const pagesReadBy = (session: Session): Page[] =>
-  [...new Set(readBy({ ...session, state: '' }))].map(pageOf).filter(({ text }) => canQuote(text));
 
 /** Each old note may be kept or dropped, and each page may get a new one. */
 export function notesForm(full: Session): Form {

@@ -5,13 +5,13 @@ import { gistOf, mentionsOf } from '../../learning/tutors/mentions';
 import { answerRequest } from '../../rollout/answers';
 import { spanIn, wordsIn } from '../../rollout/spans';
 import { MOST_SUBAGENTS } from '../../rollout/subagents';
-import { readBy } from '../../rollout/toolUse';
+import { pagesReadBy, readBy } from '../../rollout/toolUse';
 import { sessionAt } from '../../trace/records';
 import { showsTitle } from '../../worlds/own/evidence';
 import { lineOf, pageOf } from '../../worlds/own/pages';
 import { SEARCH } from '../../worlds/search';
 import { forkCommand } from './forking';
-import { noteOf, notesBefore, pagesReadBy, writeNotes } from './notes';
+import { noteOf, notesBefore, writeNotes } from './notes';
 
 /** Either way finds a lone lead, so the choice is left for RL to make. */
 const LONE_FORK_SHARE = 0.3;

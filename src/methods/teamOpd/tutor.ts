@@ -4,13 +4,12 @@ import type { TutoredTurn } from '../../learning/tutors/fromPassages';
 import { gistOf, mentionsOf } from '../../learning/tutors/mentions';
 import { MOST_SUBAGENTS } from '../../rollout/subagents';
 import { readBy } from '../../rollout/toolUse';
-import { pageOf } from '../../worlds/own/pages';
-import { NO_RESULTS, SEARCH } from '../../worlds/search';
+import { SEARCH } from '../../worlds/search';
 import { inRole } from './rewards';
 import { ANSWERER } from './workflow/answerer';
-import { BETWEEN_TASKS, sendCommand, SUMMARY_LINE } from './workflow/documents';
-import { NO_SUMMARY, SEARCHER, summaryOf } from './workflow/searcher';
-import { DONE, SUMMARY } from './workflow/words';
+import { BETWEEN_TASKS, pagesFoundBy, sendCommand, writeSummary } from './workflow/documents';
+import { SEARCHER, summaryOf } from './workflow/searcher';
+import { DONE } from './workflow/words';
 
 /** The cascade starts from the warmed weights, so its searcher must have been handed a whole question before. */
 const WHOLE_QUESTION_SHARE = 0.3;
@@ -31,10 +30,10 @@ async function leader(turn: TutoredTurn): Promise<Move> {
 
 /** A summary has a note for each page that was read: its name, and the lead or the answer that it holds. */
 async function searcher(turn: TutoredTurn): Promise<Move> {
-  const { session, prompt, setting } = turn.cue;
+  const { session, setting } = turn.cue;
   const { question } = setting;
   const [part, read] = [session.state || question, readBy({ ...session, state: '' })];
-  const maySearch = prompt.form !== SUMMARY_LINE;
+  const maySearch = session.turns.length < setting.subagentTurns;
   const write = (query: string): string => `${SEARCH}: ${query}`;
   if (maySearch && part === question) {
     const [lead] = await turn.leads([question, ...read]);
@@ -49,11 +48,9 @@ async function searcher(turn: TutoredTurn): Promise<Move> {
   );
   if (maySearch && leads.length > 0 && turn.random.uniform() < FOLLOWING_SHARE)
     return { text: write(leads[0]) };
-  const notes = [...new Set(read)]
-    .filter((line) => line !== NO_RESULTS)
-    .map(pageOf)
-    .map(({ title, text }) => `${title}: ${gistOf(text, [...leads, ...turn.facts()])}`);
-  return { text: `${SUMMARY} ${notes.join('; ') || NO_SUMMARY}` };
+  const facts = [...leads, ...turn.facts()];
+  const notes = pagesFoundBy(session).map(({ title, text }) => ({ title, text: gistOf(text, facts) }));
+  return { text: writeSummary(notes) };
 }
 
 /** The candidates have one prompt, so only the first is imitated. */

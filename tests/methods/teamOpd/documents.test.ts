@@ -8,9 +8,11 @@ import { tutorFromPassages } from '../../../src/learning/tutors/fromPassages';
 import { repliesOf } from '../../../src/learning/tutors/fromReplies';
 import { candidateRewards, markCandidates, withTeamRewards } from '../../../src/methods/teamOpd/rewards';
 import { teamTutor } from '../../../src/methods/teamOpd/tutor';
+import { summaryForm } from '../../../src/methods/teamOpd/workflow/documents';
 import { Voice } from '../../../src/rollout/voice';
 import { trainingTasksOf } from '../../../src/run/warmUp/course';
 import { range } from '../../../src/trace/statistics';
+import { NO_RESULTS } from '../../../src/worlds/search';
 import { expectRefusal, jsonLines, set, tessera } from '../../support/cli';
 import { chatModel, scratch, stateIn } from '../../support/fixtures';
 import { QUESTIONS } from '../../support/own';
@@ -80,6 +82,22 @@ test('the cascade alone is shown how to search and answer', async () => {
   expect([...(await waysOf(await open({ 'team.shape': 'cascade' }), BRIDGES[0].question))]).toEqual([
     expect.stringMatching(/^search: Red Kite \/ search: Ann Voss \/ Summary: .*Oslo \/ Answer: Oslo$/),
   ]);
+});
+
+test.each([
+  [['[Red Kite] A film by Ann Voss.'], 'Summary: Red Kite: Ann Voss', true],
+  [['[Red Kite] A film by Ann Voss.'], 'Summary: Red Kite: Ann Moss', false],
+  [['[Red Kite] A film by Ann Voss.'], 'Summary: unknown.', false],
+  [['By Ann Voss.', NO_RESULTS, 'Born in Oslo.', 'By Ann Voss.'], 'Summary: Ann Voss; Oslo', true],
+  [['By Ann Voss.', 'Born in Oslo.'], 'Summary: Oslo; Ann Voss', false],
+  [[NO_RESULTS], 'Summary: unknown.', true],
+  [[], 'Summary: Oslo', false],
+])('a summary quotes each page that was read: %j, %s', async (results, summary, isAllowed) => {
+  const { agent } = (await open()).run;
+  const voice = Voice.of(agent.model, agent);
+  const form = summaryForm({ spans: true }, { turns: results.map((result) => ({ toolCall: { result } })) });
+  const [guide, ids] = [voice.guide({ terse: '', instructed: '', form }), voice.stoppedReply(summary)];
+  expect(ids.every((id, at) => guide(ids.slice(0, at))?.includes(id))).toBe(isAllowed);
 });
 
 test("each candidate earns the user's reward, and the leader the best of them with the evidence", async () => {

@@ -2,16 +2,16 @@
 import { answerRequest, askingFor } from '../../../rollout/answers';
 import { commandForm, oneOf, repeated, type Form } from '../../../rollout/forms';
 import { MOST_SUBAGENTS } from '../../../rollout/subagents';
-import { readBy } from '../../../rollout/toolUse';
+import { pagesReadBy, readBy } from '../../../rollout/toolUse';
 import type { Prompt, Setting } from '../../../rollout/workflow';
 import type { Session } from '../../../trace/records';
+import type { Page } from '../../../worlds/own/pages';
+import { NO_RESULTS } from '../../../worlds/search';
 import { toolList } from '../../../worlds/tools';
-import { DONE, SEND, SUMMARY } from './words';
+import { DONE, NO_SUMMARY, SEND, SUMMARY } from './words';
 
 /** Names have commas of their own. */
 export const BETWEEN_TASKS = '|';
-
-export const SUMMARY_LINE: Form = [SUMMARY, { upTo: 'line' }];
 
 export const sendCommand = (tasks: string[]): string => `${SEND}: ${tasks.join(` ${BETWEEN_TASKS} `)}`;
 
@@ -32,8 +32,30 @@ export const searcherWording = ({ question, tools }: Setting, task: string): str
   `${toolList(tools)}\n\nReply with one command: a tool's name, a colon and its input. When you have read enough, ` +
   `reply "${SUMMARY}" and then the facts that you found.\n\nQuestion: ${question}\n\nYour part: ${task}`;
 
-export const searchOrSummary = ({ question, tools, spans }: Setting, searcher: Session): Form =>
-  oneOf([commandForm(tools, spans ? [question, ...readBy(searcher)] : undefined), SUMMARY_LINE]);
+export const pagesFoundBy = (searcher: Session): Page[] =>
+  pagesReadBy(searcher).filter(({ text }) => text !== NO_RESULTS);
+
+const headOf = (title: string): string => (title ? ` ${title}:` : '');
+
+export const writeSummary = (notes: Page[]): string =>
+  SUMMARY + (notes.map(({ title, text }) => `${headOf(title)} ${text}`).join(';') || ` ${NO_SUMMARY}`);
+
+/** With spans, a note on each page. Left free, a small model garbles the names that the others must search for. */
+export function summaryForm({ spans }: Setting, searcher: Session): Form {
+  if (!spans) return [SUMMARY, { upTo: 'line' }];
+  const notes = pagesFoundBy(searcher).map(({ title, text }, at): Form => [
+    at ? ';' : '',
+    headOf(title),
+    { spanOf: [text] },
+  ]);
+  return notes.length ? [SUMMARY, notes] : writeSummary([]);
+}
+
+export function searchOrSummary(setting: Setting, searcher: Session): Form {
+  const { question, tools, spans } = setting;
+  const command = commandForm(tools, spans ? [question, ...readBy(searcher)] : undefined);
+  return oneOf([command, summaryForm(setting, searcher)]);
+}
 
 export function answererOn(setting: Setting, evidence: string[]): Prompt {
   const before = `Evidence:\n${evidence.join('\n') || 'None.'}\n\nQuestion: ${setting.question}\n`;

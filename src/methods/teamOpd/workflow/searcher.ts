@@ -4,15 +4,12 @@ import { callTool, resultPrompt } from '../../../rollout/toolUse';
 import { held, joined, type Conversation, type Prompt, type Rollout } from '../../../rollout/workflow';
 import type { Session } from '../../../trace/records';
 import { messageOf, Refusal } from '../../../trace/refusal';
-import { NO_RECORD } from '../../../worlds/atlas';
 import { SEARCH } from '../../../worlds/search';
 import { takeText, toolList } from '../../../worlds/tools';
-import { searcherWording, searchOrSummary, SUMMARY_LINE } from './documents';
+import { searcherWording, searchOrSummary, summaryForm } from './documents';
+import { NO_SUMMARY } from './words';
 
 export const SEARCHER = 'searcher';
-
-/** What stands for the summary of a searcher that wrote none. */
-export const NO_SUMMARY = `${NO_RECORD}.`;
 
 const SUMMARY_FORM: Form = ['Summary:', ANY_TEXT];
 const SUMMARISE_NOW: Prompt = {
@@ -58,7 +55,8 @@ async function searchAndSummarise(
     if (summaryIn(turn.text) !== undefined) return;
     prompt = resultPrompt(await callTool(rollout, turn));
   }
-  return say(held(joined(prompt, SUMMARISE_NOW), isFree ? SUMMARY_LINE : SUMMARY_FORM), room);
+  const lastForm = isFree ? summaryForm(rollout, session) : SUMMARY_FORM;
+  return say(held(joined(prompt, SUMMARISE_NOW), lastForm), room);
 }
 
 /** A broken tool or a full context costs this searcher's result, and the rollout goes on. A refusal is the run's. */
