@@ -23,7 +23,7 @@ export function onTensorCores(
     tile: [side, side],
     teamSize: matricesTeam(fragment),
     extension: 'matrices',
-    code: () => inMatrices(fragment, side / 2, side / 2, halves.splitsB),
+    code: () => inMatrices(fragment, side / 2, halves.splitsB),
   });
   const side = tilesIn(operands.out, tilingOf(128)) >= 4 * FULL_GPU ? 128 : 64;
   const inputs = { halves: reads(halves.values, 'f16'), scales: reads(halves.scales) };
