@@ -11,6 +11,7 @@ import { GENERAL } from '../../src/methods/multi2/workflow/dialects';
 import { actionForm, observationInWords } from '../../src/node/openEnv/wording';
 import { loadPlugin } from '../../src/node/plugin';
 import { clipTo } from '../../src/run/own/clip';
+import { sum } from '../../src/trace/statistics';
 import { useBackend } from '../support/backends';
 import { set } from '../support/cli';
 import { chatModel, scratch } from '../support/fixtures';
@@ -96,7 +97,7 @@ test("an environment's demonstrations become both data sets, with its own reward
   expect(demonstrations.map(({ reply }) => reply)).toEqual(['take', 'open']);
   expect(transitions.map(({ aim, reply, reward, next }) => [aim, reply, reward, next])).toEqual([
     ['take', 'left', 0, 'You are in room 4. The key is in room 4.\nLatest actions: left'],
-    ['take', 'take; done', 0.5, null],
+    ['take', 'take; done', 1, null],
     ['open', 'right', 0, 'You are in room 5. You have the key.\nLatest actions: left, take, right'],
     ['open', 'right', 0, 'You are in room 6. You have the key.\nLatest actions: left, take, right, right'],
     ['open', 'open; done', 0.5, null],
@@ -115,7 +116,7 @@ test("an environment's demonstrations become both data sets, with its own reward
   expect(new Set(slipped.transitions.map(({ quality }) => quality))).toEqual(new Set(['medium']));
 });
 
-test("each role's payoffs add up to all that the environment paid", () => {
+test("from any move, a role's payoffs add up to all that the environment went on to pay", () => {
   const rewards = fc.array(fc.integer({ min: -3, max: 3 }), { minLength: 1, maxLength: 4 });
   fc.assert(
     fc.property(fc.array(rewards, { minLength: 1, maxLength: 4 }), (subGoals) => {
@@ -125,7 +126,8 @@ test("each role's payoffs add up to all that the environment paid", () => {
       ]);
       const payoffs = GENERAL.payoffsOf(moves, false);
       const of = (role: string) => payoffs.filter((_, at) => moves[at].role === role);
-      expect(of('system 2').map(({ reward }) => reward)).toEqual(subGoals.flat());
+      const worthOf = ({ reward, next }) => reward + (next === undefined ? 0 : worthOf(payoffs[next]));
+      expect(of('system 2').map(worthOf)).toEqual(subGoals.flat().map((_, at, all) => sum(all.slice(at))));
       expect(of('system 1').map(({ reward }) => reward)).toEqual(
         subGoals.map((paid) => paid.reduce((a, b) => a + b)),
       );

@@ -31,13 +31,16 @@ function generalPrompt({ role, aim, observation }: View): Prompt {
   return { instructed, terse: instructed };
 }
 
-/** A move earns what the environment paid until that role's next. System 2's values end with its sub-goal. */
+/**
+ * A move earns what the environment paid until that role's next. System 2's values end with its sub-goal, so its last
+ * move there earns all that is paid later. Otherwise it would learn to skip a step that only prepares a reward.
+ */
 function paidByEnvironment(moves: readonly Move[]): Payoff[] {
   return moves.map(({ role }, index): Payoff => {
     const later = moves.findIndex((move, at) => at > index && move.role === role);
-    const end = role === SYSTEM_2 ? index + 1 : later < 0 ? moves.length : later;
-    const reward = sum(moves.slice(index, end).map(({ call }) => call?.reward ?? 0));
-    return later === end ? { reward, next: later } : { reward };
+    const goesOn = role === SYSTEM_2 ? later === index + 1 : later >= 0;
+    const reward = sum(moves.slice(index, goesOn ? later : undefined).map(({ call }) => call?.reward ?? 0));
+    return goesOn ? { reward, next: later } : { reward };
   });
 }
 
