@@ -61,6 +61,13 @@ def demonstration(gold_path: list[str]) -> list[dict[str, str]]:
     return shown
 
 
+def surroundings(look: str) -> str:
+    """A little of the free look that ScienceWorld gives with each step. All of it would treble a prompt."""
+    room = re.search(r"is called the (.+?)\.", look)
+    doors = re.findall(r"A door to the (.+?) \(", look)
+    return f"You are in the {room[1]}. Doors lead to: {', '.join(doors)}." if room else ""
+
+
 class ScienceWorld(Environment):
     SUPPORTS_CONCURRENT_SESSIONS = True
 
@@ -86,7 +93,8 @@ class ScienceWorld(Environment):
     def reset(self, split: str = "train", index: int = 0, demonstrate: bool = False) -> Sight:
         task = self.splits[split][index]
         self.simulator.load(task["set"], task["variation"], SIMPLIFICATION, generateGoldPath=demonstrate)
-        _, info = self.simulator.reset()
+        # ScienceWorld's reset takes this step too, but only after building the world a second time.
+        *_, info = self.simulator.step("look around")
         self.score = 0
         shown = {"demonstration": demonstration(self.simulator.get_gold_action_sequence())} if demonstrate else {}
         return self.sight("", info, metadata=shown)
@@ -98,8 +106,7 @@ class ScienceWorld(Environment):
         return self.sight(text, info, reward=(self.score - before) / 100, done=done)
 
     def sight(self, text: str, info: dict[str, Any], **rest: Any) -> Sight:
-        room = re.search(r"is called the (.+?)\.", info["look"])
-        lines = [re.sub(r"\s*\n\s*", "; ", text.strip()), f"You are in the {room[1]}." if room else ""]
+        lines = [re.sub(r"\s*\n\s*", "; ", text.strip()), surroundings(info["look"])]
         return Sight(instruction=self.simulator.get_task_description(), text="\n".join(filter(None, lines)), **rest)
 
     def close(self) -> None:
