@@ -25,6 +25,7 @@ export const ADDED_SETTINGS: Partial<Settings> = {
   'train.roles': 'usual',
   'eval.finalTasks': 0,
   'eval.greedy': false,
+  'multi2.centred': false,
 };
 
 /** A setting of another method does nothing in this run, so a file may lack it. */

@@ -43,7 +43,7 @@ export interface Recipe extends Lineup {
   /** On top of `pretrained`, on a remote engine, which has no masks and samples at temperature 1. */
   remote?: Partial<Settings>;
   /** Defaults that follow from other settings. `usual` has the defaults, and `given` the user's choices on top of them. */
-  follow?(given: Settings, usual: Settings, isPocket: boolean): Partial<Settings>;
+  follow?(given: Settings, usual: Settings): Partial<Settings>;
   /** What plays in place of its own lineup, under some settings. */
   variant?(settings: Partial<Settings>): Partial<Lineup> | false;
   /** The reply that a warm-up shows for a turn. Without it, one context searches and answers. */

@@ -47,7 +47,7 @@ export function settingsFor(
     ...(isPocket ? settings : { ...PRETRAINED, ...pretrained }),
     ...(overrides['world.level'] === 'hard' && hard),
   };
-  const suited = { ...usual, ...follow?.({ ...usual, ...overrides }, usual, isPocket) };
+  const suited = { ...usual, ...follow?.({ ...usual, ...overrides }, usual) };
   const steps = Math.min(suited.steps + (overrides['warmup.steps'] ?? 0), MOST_STEPS);
   return { ...suited, steps, ...overrides };
 }

@@ -32,6 +32,7 @@ const SMALL = {
   'rollout.groupSize': 2,
   'rollout.maxTokens': 6,
   'tools.resultTokens': 48,
+  'train.updates': 1,
 };
 const multi2 = (settings = {}) => [
   ...['multi2-craft', '--model', chatModel()],

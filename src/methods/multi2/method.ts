@@ -26,7 +26,14 @@ declare module '../../run/spec' {
 }
 
 /** Its `steps` are those of the online stage. */
-const MULTI2 = { steps: 40, 'rollout.maxTurns': 5, 'train.mode': 'lora' } as const;
+const MULTI2 = {
+  steps: 40,
+  'rollout.maxTurns': 5,
+  'train.mode': 'lora',
+  'multi2.gamma': 0.8,
+  'multi2.lambda': 1,
+  'multi2.alpha': 0.1,
+} as const;
 
 /** It has a critic in place of an estimator, and objectives of its own. */
 const UNREAD = /^(credit\.|warmup\.|rollout\.constrained$|train\.(roles|method|mode|clipLow|clipHigh|kl)$)/;
@@ -132,30 +139,35 @@ export default {
         'rollout.maxTokens': 64,
         'craft.distractors': 4,
         'train.learningRate': 5e-4,
-        'multi2.gamma': 0.8,
-        'multi2.lambda': 1,
-        'multi2.alpha': 0.1,
         'eval.every': 20,
         'eval.tasks': 145,
       },
       pretrained: {
         ...MULTI2,
+        // A step's rollouts cost as much as several updates, so it has few steps of many updates.
+        steps: 3,
+        'multi2.supervisedSteps': 12,
+        'multi2.warmUpSteps': 8,
+        'multi2.offlineSteps': 3,
+        'train.updates': 16,
         'rollout.tasks': 2,
         'rollout.groupSize': 2,
         'rollout.maxTokens': 96,
         'rollout.constrained': false,
         'multi2.batch': 8,
-        'multi2.cloningRate': 3e-4,
+        'multi2.cloningRate': 1e-3,
+        'multi2.criticRate': 1e-4,
+        'multi2.centred': true,
       },
       variant: (settings) => isFlat(settings) && { workflow: flatAgent },
-      follow: (given, { steps }, isPocket) => ({
+      follow: (given, { steps }) => ({
         steps:
           steps +
           given['multi2.supervisedSteps'] +
           given['multi2.warmUpSteps'] +
           given['multi2.offlineSteps'],
         // Their reward comes only with the goal, many moves away.
-        ...(isPocket && (isFlat(given) || given['multi2.swapped']) && { 'multi2.gamma': 0.95 }),
+        ...((isFlat(given) || given['multi2.swapped']) && { 'multi2.gamma': 0.95 }),
       }),
     },
   },

@@ -46,6 +46,8 @@ export const MULTI2_SETTINGS = {
     "Adam's step size for the Q and V heads."),
   'multi2.criticUpdates': whole("Critic's updates", { default: 8, min: 1, max: 256 },
     'For each update of the policy.'),
+  'multi2.centred': flag("Centre the critic's inputs", { default: false, isFixed: true },
+    "Takes their running mean from the hidden states. A pretrained model's are otherwise too alike to learn from."),
   'craft.deepest': whole('Deepest goal', { default: 3, min: 1, max: 16, isFixed: true },
     'Deeper goals are never trained on, and are scored as out of distribution.'),
   'craft.distractors': whole('Distractors', { default: 10, min: 0, max: 10, isFixed: true },

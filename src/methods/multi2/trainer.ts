@@ -38,7 +38,8 @@ export class Multi2Trainer implements Trainer {
     /** System 1's adapter, unless there is only one. */
     readonly planner?: TrainedSet,
   ) {
-    this.critic = new Critic(onDevice(run.agent).engine.config.width, [run.spec.settings.seed, 'critic']);
+    const { seed, 'multi2.centred': isCentred } = run.spec.settings;
+    this.critic = new Critic(onDevice(run.agent).engine.config.width, [seed, 'critic'], isCentred);
   }
 
   /** Gives the run's agent its second adapter, if it is to have one. */

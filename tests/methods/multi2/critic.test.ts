@@ -82,3 +82,28 @@ test("both losses have TensorFlow.js's gradient, with none through a target", as
     expectClose(gradients[name], grad.dataSync(), 1e-4);
   }
 });
+
+test('a centred critic learns from states that are nearly all alike, as a plain one cannot', () => {
+  const [width, draws] = [256, new Random(['alike'])];
+  const vector = (scale: number) => Float32Array.from({ length: width }, () => scale * draws.normal());
+  const [common, hint] = [vector(30), vector(0.5)];
+  function sighting(reward: number): Sighting {
+    const before = vector(1).map((x, at) => x + common[at]);
+    return { before, after: before.map((x, at) => x + reward * hint[at]), reward };
+  }
+  const batches = range(40).map(() => range(8).map(() => sighting(Number(draws.uniform() < 0.5))));
+  const unseen = range(50).map((at) => sighting(at % 2));
+
+  function errorOf(isCentred: boolean) {
+    const critic = new Critic(width, [3], isCentred);
+    const options = { gamma: 0.9, expectile: 0.7, polyak: 0.2, learningRate: 1e-4 };
+    for (const batch of batches) range(8).forEach(() => critic.update(batch, options));
+    const restored = new Critic(width, [4], isCentred);
+    restored.tensors.forEach(({ data }, name) => data.set(critic.tensors.get(name).data));
+    expect(restored.values(unseen[0])).toEqual(critic.values(unseen[0]));
+    return critic.losses(unseen, options).losses.q;
+  }
+  // Guessing the mean reward has an error of 0.25.
+  expect(errorOf(true)).toBeLessThan(0.05);
+  expect(errorOf(false)).toBeGreaterThan(0.2);
+});
