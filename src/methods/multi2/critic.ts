@@ -1,7 +1,7 @@
 /** Multi2's critic: Q and V heads on the policy's detached hidden states, trained as in implicit Q-learning. */
 import type { Tensors } from '../../engine/tensors';
 import type { RandomKey } from '../../trace/random';
-import { sum } from '../../trace/statistics';
+import { mean } from '../../trace/statistics';
 import { freshHead, headAt, type HeadOutput, type HeadWeights } from './valueHead';
 
 /** One transition as the critic sees it. */
@@ -81,7 +81,7 @@ export class Critic {
   private moveCentre(name: keyof Values, states: Float32Array[]): void {
     const rate = Math.max(CENTRE_RATE, 1 / (this.steps + 1));
     this.centres?.[name].forEach((old, at, centre) => {
-      centre[at] += rate * (sum(states.map((state) => state[at])) / states.length - old);
+      centre[at] += rate * (mean(states.map((state) => state[at])) - old);
     });
   }
 
